@@ -1,0 +1,1 @@
+"""Train Mask R-CNN on real and rendered images, with or without depth."""

@@ -1,0 +1,1 @@
+"""A module for each command: typed settings in, files out."""

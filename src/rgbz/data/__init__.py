@@ -1,0 +1,1 @@
+"""Splits, mixing, augmentation and batching."""

@@ -1,0 +1,1 @@
+"""Label files, images and depth maps, to and from records."""

@@ -1,0 +1,1 @@
+"""Matching, FDA, F1 and COCO scores."""

@@ -1,0 +1,8 @@
+"""The thresholds behind F1 and FDA."""
+
+from rgbz.settings import Fraction, Settings
+
+
+class MetricSettings(Settings):
+    score_threshold: Fraction = 0.8
+    iou_threshold: Fraction = 0.3

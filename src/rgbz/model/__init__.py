@@ -1,0 +1,1 @@
+"""Mask R-CNN, with torchvision's architecture and arithmetic."""

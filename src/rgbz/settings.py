@@ -1,0 +1,18 @@
+"""The base of every group of settings.
+
+Modules that define settings import nothing heavy, so that a mistyped key is reported at once.
+"""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+class Settings(BaseModel):
+    """Checked and immutable. A folder or a class may be called 2024, so numbers pass as text."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )

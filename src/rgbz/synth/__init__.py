@@ -1,0 +1,1 @@
+"""Objects, scenes and the renderer."""

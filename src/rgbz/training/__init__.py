@@ -1,0 +1,1 @@
+"""The Lightning module, its data, its run folder and its logging."""
