@@ -1,0 +1,124 @@
+"""Colour images, however they were saved, as 8-bit RGB."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, UnidentifiedImageError
+
+from rgbz.errors import UserError
+from rgbz.files import replacing
+from rgbz.formats.folders import suffix_of, walk
+from rgbz.formats.limits import MAX_PIXELS
+
+IMAGE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".ppm", ".pgm"}
+)
+_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF", "PPM", "GIF")
+_ENDINGS = {"JPEG": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
+_ORIENTATION = 0x0112
+
+# Pillow's own limit would warn about photos from 100-megapixel cameras. `opened` holds ours.
+Image.MAX_IMAGE_PIXELS = None
+
+
+class Header(NamedTuple):
+    """An image's stored height and width, its EXIF orientation (1 to 8) and Pillow's mode."""
+
+    stored: tuple[int, int]
+    orientation: int
+    mode: str
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Height and width when upright."""
+        return self.stored[::-1] if self.orientation > 4 else self.stored
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Image.Image]:
+    """The image, not yet decoded. Whatever goes wrong with it becomes a message that names it."""
+    try:
+        with Image.open(path, formats=_FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise UserError(
+                    f"{path} is {image.width} x {image.height}, over the limit of "
+                    f"{MAX_PIXELS:,} pixels an image. Cut it into tiles."
+                )
+            yield image
+    except FileNotFoundError as error:
+        raise UserError(f"{path} does not exist.") from error
+    except UnidentifiedImageError as error:
+        raise UserError(f"{path} is damaged or is not an image. Replace or remove it.") from error
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
+        raise UserError(f"{path} cannot be read ({error}). Replace or remove it.") from error
+
+
+def read_header(path: Path) -> Header:
+    """Quick, and decodes only a file that seems cut short, to refuse it if it is."""
+    with opened(path) as image:
+        header = Header((image.height, image.width), _orientation(image), image.mode)
+        if ending := _ENDINGS.get(image.format or ""):
+            image.fp.seek(-len(ending), os.SEEK_END)  # type: ignore[attr-defined]
+            if image.fp.read() != ending:  # type: ignore[attr-defined]
+                image.draft(None, (1, 1))
+                image.load()
+        return header
+
+
+def image_size(path: Path) -> tuple[int, int]:
+    """Height and width when upright, from the header."""
+    return read_header(path).size
+
+
+def read_rgb(path: Path, upright: bool = True) -> np.ndarray:
+    """uint8 [H, W, 3], turned as its EXIF says unless `upright` is off.
+
+    An alpha channel is dropped and not blended in, since it may hold depth.
+    """
+    with opened(path) as image:
+        orientation = _orientation(image) if upright else 1
+        if image.mode.startswith(("I", "F")):
+            white = 1 if image.mode == "F" else 65535
+            grey = np.nan_to_num(np.asarray(image) * (255 / white)).round().clip(0, 255)
+            rgb = np.dstack([grey.astype(np.uint8)] * 3)
+        else:
+            image.info.pop("transparency", None)
+            rgb = np.array(image if image.mode == "RGB" else image.convert("RGB"))
+    return turned(rgb, orientation)
+
+
+def turned(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """Stored pixels [H, W, ...] as a viewer shows them under this EXIF orientation."""
+    if orientation > 4:
+        pixels = pixels.swapaxes(0, 1)
+    rows = -1 if orientation in (3, 4, 7, 8) else 1
+    columns = -1 if orientation in (2, 3, 6, 7) else 1
+    return np.ascontiguousarray(pixels[::rows, ::columns])
+
+
+def write_image(path: Path, rgb: np.ndarray) -> None:
+    """Save uint8 [H, W, 3] in the format that the suffix names."""
+    with replacing(path) as scratch:
+        Image.fromarray(rgb).save(scratch, quality=92, compress_level=1)
+
+
+def find_images(folder: Path) -> list[Path]:
+    """Every image in or under a folder, sorted."""
+    return sorted(
+        parent / name
+        for parent, names in walk(folder)
+        for name in names
+        if suffix_of(name) in IMAGE_SUFFIXES
+    )
+
+
+def _orientation(image: Image.Image) -> int:
+    # Pillow turns a TIFF by itself, and would decode a whole PNG to look for late EXIF.
+    if image.format == "TIFF" or "exif" not in image.info:
+        return 1
+    orientation = image.getexif().get(_ORIENTATION)
+    return int(orientation) if orientation in range(1, 9) else 1
