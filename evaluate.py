@@ -1,0 +1,8 @@
+"""`python evaluate.py` is `rgbz evaluate`."""
+
+import sys
+
+from rgbz.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main(["evaluate", *sys.argv[1:]]))

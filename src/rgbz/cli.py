@@ -1,0 +1,178 @@
+"""The `rgbz` command: picks a command, has Hydra compose its config, and runs each job.
+
+A command is conf/NAME.yaml with commands/NAME.py, which has a `Config` class and `run(config)`.
+One that names its own folders under `out` also has `finish(out)`, called after its last job.
+"""
+
+import importlib
+import os
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ClassVar
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException
+from hydra.experimental.callback import Callback
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from pydantic import ValidationError
+
+from rgbz.commands.messages import explain
+from rgbz.commands.overrides import as_mapping, folder_name, for_hydra
+from rgbz.errors import UserError
+
+# conf/ lies inside the package in a wheel, and beside src/ in a checkout.
+_PACKAGE = Path(__file__).resolve().parent
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
+
+# Commands write their own files under `out`, so Hydra gets no folders or logs of its own.
+_HYDRA = [
+    "hydra/job_logging=none",
+    "hydra/hydra_logging=none",
+    "hydra.output_subdir=null",
+    "hydra.run.dir=.",
+    "hydra.sweep.dir=${out}",
+    "hydra.sweep.subdir=.",
+    "+hydra.callbacks.launch._target_=rgbz.cli.Launch",
+]
+
+
+class JobFailed(Exception):
+    """A job failed and has said why. Hydra keeps it, so it holds no traceback and no tensors."""
+
+
+class Launch(Callback):
+    """Notes `out` in the launching process, since the jobs may run on other machines."""
+
+    out: ClassVar[Path | None] = None
+
+    def on_run_start(self, config: DictConfig, **_: Any) -> None:
+        Launch.out = Path(str(config.out))
+
+    on_multirun_start = on_run_start
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line, without the program's name, and return its exit status."""
+    command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        if command in ("-h", "--help"):
+            print(_overview())
+        elif command not in _commands():
+            raise UserError(f"There is no command {command}. Choose from: {', '.join(_commands())}.")
+        elif {"-h", "--help"} & set(rest):
+            print(_help(command))
+        else:
+            return _launch(command, rest)
+    except (UserError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _launch(command: str, arguments: list[str]) -> int:
+    # Hydra's parser wants the overrides together, so options that follow them are moved ahead.
+    overrides = [a for a in arguments if "=" in a and a[0] != "-" or a[:1] == "~" and "/" not in a]
+    options = [a for a in arguments if a not in overrides]
+    sweep = bool({"-m", "--multirun"} & set(options))
+    told: set[str] = set()
+
+    def job(config: DictConfig) -> None:
+        failure = _attempt(command, config)
+        if failure is not None:
+            if failure not in told:
+                print(failure, file=sys.stderr, flush=True)
+            told.add(failure)
+            raise JobFailed
+
+    status, Launch.out = 0, None
+    try:
+        with _command_line([*_HYDRA, *(for_hydra(o, sweep) for o in overrides), *options]):
+            hydra.main(str(CONF), command, version_base="1.3")(job)()
+    except JobFailed:
+        status = 1
+    except (HydraException, OmegaConfBaseException) as error:
+        with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+            raise UserError(explain(error, command, hydra.compose(command))) from None
+    module = importlib.import_module(f"rgbz.commands.{command}")
+    if Launch.out is not None and hasattr(module, "finish"):
+        module.finish(Launch.out)
+    return status
+
+
+def _attempt(command: str, config: DictConfig) -> str | None:
+    """Run one job. Returns what to tell the user if it failed."""
+    module = importlib.import_module(f"rgbz.commands.{command}")
+    try:
+        values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+        if HydraConfig.get().mode == RunMode.MULTIRUN and not hasattr(module, "finish"):
+            values["out"] = str(Path(str(values["out"])) / _job_folder())
+        checked = module.Config.model_validate(values)
+    except (ValidationError, OmegaConfBaseException) as error:
+        return f"error: {explain(error, command)}"
+    try:
+        module.run(checked)
+    except (UserError, OSError) as error:
+        return f"error: {error}"
+    except Exception:
+        return traceback.format_exc()
+    return None
+
+
+def _job_folder() -> str:
+    job = HydraConfig.get()
+    named = as_mapping(list(job.overrides.task))
+    parts = [f"{key}-{Path(value).name}" for key, value in named.items() if key != "out"]
+    return folder_name("_".join([str(job.job.num), *parts]))
+
+
+@contextmanager
+def _command_line(arguments: list[str]) -> Iterator[None]:
+    """Hydra reads sys.argv, and prints and exits on an error unless it is told to raise."""
+    before = sys.argv
+    sys.argv = [before[0], *arguments]
+    os.environ["HYDRA_FULL_ERROR"] = "1"
+    try:
+        yield
+    finally:
+        sys.argv = before
+
+
+def _commands() -> dict[str, str]:
+    """Each command's name, with the first line of its config file."""
+    return {
+        file.stem: file.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
+        for file in sorted(CONF.glob("*.yaml"))
+    }
+
+
+def _overview() -> str:
+    lines = [f"  {name:<9} {summary}" for name, summary in _commands().items()]
+    usage = "usage: rgbz COMMAND [-m] [key=value ...]"
+    return "\n".join([usage, "", *lines, "", "`rgbz COMMAND --help` explains a command's keys."])
+
+
+def _help(command: str) -> str:
+    """The command's config file, then the files of the groups that it takes by default."""
+    parts = [f"usage: rgbz {command} [-m] [--config-dir DIR] [--cfg job] [key=value ...]"]
+    pending = [CONF / f"{command}.yaml"]
+    for file in pending:
+        text = file.read_text(encoding="utf-8")
+        if file.parent != CONF:
+            names = sorted(p.stem for p in file.parent.glob("[!_]*.yaml"))
+            parts.append(f"==== {file.parent.name}={file.stem} (one of: {', '.join(names)}) ====")
+        parts.append(text.strip())
+        for entry in OmegaConf.create(text).get("defaults", ()):
+            if isinstance(entry, DictConfig):
+                pending += [CONF / str(g).strip("/") / f"{o}.yaml" for g, o in entry.items() if o]
+            elif entry != "_self_":
+                pending.append(file.parent / f"{entry}.yaml")
+    return "\n\n".join(parts)

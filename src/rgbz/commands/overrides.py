@@ -1,0 +1,76 @@
+"""Overrides as people type them, in the form that Hydra's grammar needs."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import yaml
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import OverrideParseException
+
+from rgbz.errors import UserError
+
+# The last part of each key whose value is a path or a pattern, and so is never Hydra syntax.
+_VERBATIM = {"path", "out", "checkpoint", "predictions", "input", "runs", "meshes", "groups"}
+
+
+def for_hydra(argument: str, sweep: bool) -> str:
+    """One command-line argument, quoted where Hydra would refuse or misread it."""
+    key, equals, value = argument.partition("=")
+    if not equals or key.startswith("-") or value == "null":
+        return argument
+    if key.lstrip("+").rpartition(".")[2] in _VERBATIM:
+        if value[:1] in ("'", '"') and _parses(argument):
+            return argument
+        several = sweep and key != "out" and not os.path.lexists(value)
+        return f"{key}=" + ",".join(map(_path, value.split(",") if several else [value]))
+    if _parses(argument):
+        return argument
+    if value[:1] in ("{", "["):
+        return f"{key}={_container(argument, value)}"
+    return f"{key}={_quoted(value)}"
+
+
+def as_mapping(overrides: list[str]) -> dict[str, str]:
+    """A job's overrides, with values as text."""
+    parsed = OverridesParser.create().parse_overrides(overrides)
+    return {
+        override.key_or_group: "null" if override.value() is None else str(override.value())
+        for override in parsed
+    }
+
+
+def folder_name(text: str) -> str:
+    """Text made safe as a folder's name, on any system and as a value in a later override."""
+    return re.sub(r"[^A-Za-z0-9_.]+", "-", text).strip("-.")[:100]
+
+
+def _parses(argument: str) -> bool:
+    try:
+        OverridesParser.create().parse_overrides([argument])
+    except OverrideParseException:
+        return False
+    return True
+
+
+def _quoted(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()
+
+
+def _path(text: str) -> str:
+    if text == "null":
+        return text
+    if text == "~" or text.startswith(("~/", "~\\")):
+        text = str(Path.home()) + text[1:]
+    return _quoted(re.sub(r"(\\*)\$\{", r"\1\1\\${", text))
+
+
+def _container(argument: str, value: str) -> str:
+    """Hydra takes no accent or quote in a mapping's keys, so such a value travels as JSON."""
+    try:
+        parsed = yaml.load(re.sub(r":(?![\s/\\])", ": ", value), yaml.BaseLoader)
+    except yaml.YAMLError:
+        raise UserError(f"Cannot read {argument}. Write it as {{a:b,c:d}} or [a,b].") from None
+    return _quoted("${oc.create:" + _quoted(json.dumps(parsed, ensure_ascii=False)) + "}")
