@@ -23,7 +23,7 @@ def class_colour(label: int) -> Colour:
     if label < len(palette):
         red, green, blue = ImageColor.getrgb(palette[label])[:3]
     else:
-        shade = colorsys.hsv_to_rgb(label * 0.618034 % 1, 0.5 + label % 3 * 0.2, 1)
+        shade = colorsys.hsv_to_rgb(label * 0.618034 % 1, 0.35 + label % 3 * 0.15, 1)
         red, green, blue = (round(255 * part) for part in shade)
     return red, green, blue
 
@@ -130,14 +130,15 @@ def _with_names(
 ) -> np.ndarray:
     """Tag each box just outside it, so that small objects stay in view.
 
-    A tag that would cover another is left out, unless it is the first of its class.
+    A tag that would cover another, or a small object, is left out unless it is its class's first.
     """
     picture = Image.fromarray(canvas)
     pen = ImageDraw.Draw(picture)
     pixels = max(11, round(max(picture.size) / 55))
     tall, margin = round(pixels * 1.25), max(2, pixels // 5)
     names, scores = instances.names, instances.scores
-    taken = np.empty((0, 4))
+    corners = np.reshape(boxes, (-1, 4))
+    taken = corners[(corners[:, 2:] - corners[:, :2]).max(axis=1) < 3 * tall]
     named = set()
     for i in range(len(names)) if scores is None else np.argsort(-scores, kind="stable"):
         text = " ".join(names[i].split()) + (" (crowd)" if instances.crowd[i] else "")
