@@ -1,0 +1,73 @@
+"""Frames to a batch: the one preprocessing that training, evaluation and prediction share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from rgbz.batch import Batch, Targets
+from rgbz.data.frames import Frame
+from rgbz.data.settings import Preprocessing
+
+# ImageNet's for colour. Depth keeps 0 at 0, so that missing depth adds nothing to the colour.
+MEAN = (0.485, 0.456, 0.406, 0.0)
+STD = (0.229, 0.224, 0.225, 0.25)
+STRIDE = 32
+_SHADES = [(np.arange(256, dtype=np.float32) / 255 - MEAN[c]) / STD[c] for c in range(3)]
+
+
+def encode_depth(depth: np.ndarray, depth_range: tuple[float, float] | None = None) -> np.ndarray:
+    """Metres [H, W] to nearness in [0, 1], with 0 for missing.
+
+    By default it is m / (m + z), with m the image's median, which is free of units and unmoved by
+    outliers. With a range, it falls in a straight line from 1 at near to 0 at far.
+    """
+    known = depth > 0
+    if not known.any():
+        return np.zeros_like(depth)
+    if depth_range is None:
+        median = np.median(depth[known])
+        return median / (median + depth) * known
+    near, far = depth_range
+    return np.clip((far - depth) / (far - near), 0, 1) * known
+
+
+def collate(
+    frames: Sequence[Frame], preprocessing: Preprocessing, indices: Sequence[int] = ()
+) -> Batch:
+    sizes = np.array([frame.shape for frame in frames])
+    height, width = (-(-sizes.max(0) // STRIDE) * STRIDE).tolist()
+    with_depth = preprocessing.channels == "rgbz"
+    pixels = np.zeros((len(frames), height, width, 3 + with_depth), np.float32)
+    for canvas, frame in zip(pixels, frames, strict=True):
+        window = canvas[: frame.shape[0], : frame.shape[1]]
+        for channel, shade in enumerate(_SHADES):
+            window[..., channel] = shade[frame.rgb[..., channel]]
+        if with_depth and frame.depth is not None:
+            window[..., 3] = encode_depth(frame.depth, preprocessing.depth_range) / STD[3]
+    return Batch(
+        torch.from_numpy(pixels).permute(0, 3, 1, 2),
+        torch.from_numpy(sizes).float(),
+        [frame.original for frame in frames],
+        _targets(frames, height, width),
+        list(indices),
+    )
+
+
+def _targets(frames: Sequence[Frame], height: int, width: int) -> Targets:
+    objects = max(1, *((~frame.crowd).sum() for frame in frames))
+    boxes = np.zeros((len(frames), objects, 4), np.float32)
+    labels = np.zeros((len(frames), objects), np.int64)
+    rows = np.full((len(frames), objects), -1, np.int64)
+    masks = np.zeros((sum(len(frame.masks) for frame in frames), height, width), np.uint8)
+    crowds = np.zeros((len(frames), max(frame.crowd.sum() for frame in frames), 4), np.float32)
+    first = 0
+    for i, frame in enumerate(frames):
+        real = ~frame.crowd & (frame.boxes[:, 2:] > frame.boxes[:, :2]).all(1)
+        count = real.sum()
+        boxes[i, :count], labels[i, :count] = frame.boxes[real], frame.labels[real] + 1
+        rows[i, :count] = np.where(frame.mask_rows < 0, -1, frame.mask_rows + first)[real]
+        crowds[i, : frame.crowd.sum()] = frame.boxes[frame.crowd]
+        masks[first : first + len(frame.masks), : frame.shape[0], : frame.shape[1]] = frame.masks
+        first += len(frame.masks)
+    return Targets(*map(torch.from_numpy, (boxes, labels, rows, masks, crowds)))

@@ -1,0 +1,81 @@
+"""An image with its labels as arrays, resized for the network."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from PIL import Image
+
+from rgbz.sample import Sample
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A sample on its way to the network, with N objects of which M have masks.
+
+    Attributes:
+        rgb: uint8 [H, W, 3].
+        depth: float32 [H, W] in metres, or None.
+        boxes: float [N, 4].
+        labels: int64 [N].
+        crowd: bool [N].
+        mask_rows: int64 [N], each object's row of `masks`, or -1.
+        masks: uint8 [M, H, W], coverage out of 255, so that thin things survive shrinking.
+        original: the height and width before any resizing.
+    """
+
+    rgb: np.ndarray
+    depth: np.ndarray | None
+    boxes: np.ndarray
+    labels: np.ndarray
+    crowd: np.ndarray
+    mask_rows: np.ndarray
+    masks: np.ndarray
+    original: tuple[int, int]
+
+    @classmethod
+    def of(cls, sample: Sample, side: int) -> Self:
+        """The sample with its longest side made `side`. One full-size mask is held at a time."""
+        objects = sample.instances
+        original = sample.rgb.shape[0], sample.rgb.shape[1]
+        masked = objects.has_mask & ~objects.crowd
+        rows = np.where(masked, masked.cumsum() - 1, -1)
+        none = np.zeros((0, *original), np.uint8)
+        frame = cls(
+            sample.rgb, sample.depth, objects.boxes, objects.labels, objects.crowd, rows, none, original
+        ).resized(side)
+        masks = np.zeros((masked.sum(), *frame.shape), np.uint8)
+        for row, mask in zip(rows, objects.masks, strict=True):
+            if row >= 0 and mask is not None:
+                # Masks decode column by column, so they are resized as their transposes.
+                masks[row] = _resize(mask.array().T * np.uint8(255), frame.shape[::-1]).T
+        return replace(frame, masks=masks)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rgb.shape[0], self.rgb.shape[1]
+
+    def resized(self, side: int) -> Self:
+        shape = fitted(self.original, side)
+        if shape == self.shape:
+            return self
+        masks = np.array([_resize(mask, shape) for mask in self.masks], np.uint8)
+        return replace(
+            self,
+            rgb=_resize(self.rgb, shape),
+            # Blending depths would invent surfaces between an object and what lies behind it.
+            depth=None if self.depth is None else _resize(self.depth, shape, smooth=False),
+            boxes=self.boxes * np.tile(np.divide(shape, self.shape)[::-1], 2),
+            masks=masks.reshape(-1, *shape),
+        )
+
+
+def fitted(shape: tuple[int, int], side: int) -> tuple[int, int]:
+    """A height and width, scaled so that the longer is `side`."""
+    height, width = (max(1, int(length * side / max(shape) + 0.5)) for length in shape)
+    return height, width
+
+
+def _resize(pixels: np.ndarray, shape: tuple[int, int], smooth: bool = True) -> np.ndarray:
+    method = Image.Resampling.BILINEAR if smooth else Image.Resampling.NEAREST
+    return np.asarray(Image.fromarray(pixels).resize(shape[::-1], method))

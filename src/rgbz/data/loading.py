@@ -1,0 +1,83 @@
+"""Data sets whose items are whole batches. A batch depends on its key alone, never on the worker."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+from torch.utils.data import Dataset
+
+from rgbz.batch import Batch
+from rgbz.data.augmentation import Augmenter
+from rgbz.data.batching import collate
+from rgbz.data.frames import Frame, fitted
+from rgbz.data.sensor import as_sensed
+from rgbz.data.settings import Augment, Preprocessing
+from rgbz.formats.pixels import load_sample
+from rgbz.sample import Record
+
+_CACHE_BYTES = 2**30
+
+
+class PlainBatches(Dataset[Batch]):
+    """Records as they are, for validation. The key is a list of positions."""
+
+    def __init__(self, records: Sequence[Record], preprocessing: Preprocessing) -> None:
+        self.records, self.preprocessing = records, preprocessing
+
+    def __getitem__(self, positions: Sequence[int]) -> Batch:
+        frames = [self.frame(position, self.preprocessing.size) for position in positions]
+        return collate(frames, self.preprocessing, positions)
+
+    def frame(self, position: int, side: int) -> Frame:
+        with_depth = self.preprocessing.channels == "rgbz"
+        return Frame.of(load_sample(self.records[position], depth=with_depth), side)
+
+
+class TrainingBatches(Dataset[Batch]):
+    """Augmented records. The key is a list of sample numbers, which `order` turns into records."""
+
+    def __init__(
+        self,
+        records: Sequence[Record],
+        order: np.ndarray,
+        rendered: Collection[str],
+        preprocessing: Preprocessing,
+        augment: Augment,
+        seed: int,
+    ) -> None:
+        self.plain = PlainBatches(records, preprocessing)
+        self.order, self.rendered, self.augment, self.seed = order, rendered, augment, seed
+        self._augmenter = Augmenter(augment)
+        # Where only some images have depth, having it must not tell the network which is which.
+        self._dropout = augment.depth_dropout * any(record.depth is None for record in records)
+        self._shrunk: dict[int, Frame] = {}
+        self._shrunk_bytes = 0
+
+    def __getitem__(self, samples: Sequence[int]) -> Batch:
+        frames = [self._augmented(sample) for sample in samples]
+        return collate(frames, self.plain.preprocessing, self.order[list(samples)].tolist())
+
+    def _augmented(self, sample: int) -> Frame:
+        # Depth has a stream of its own, so that RGB and RGB-Z arms see the same colour images.
+        rng, depth_rng = np.random.default_rng([self.seed, sample]).spawn(2)
+        position, size = int(self.order[sample]), self.plain.preprocessing.size
+        frame = self._load(position, self._augmenter.side(size, rng))
+        frame = self._augmenter(frame, fitted(frame.original, size), rng)
+        if frame.depth is None or depth_rng.random() < self._dropout:
+            return replace(frame, depth=None)
+        if self.plain.records[position].source not in self.rendered:
+            return frame
+        noise, holes = self.augment.depth_noise, self.augment.depth_holes
+        return replace(frame, depth=as_sensed(frame.depth, noise, holes, depth_rng))
+
+    def _load(self, position: int, side: int) -> Frame:
+        """Decoding a camera's full-size photo costs as much as training on it, so keep it shrunk."""
+        enough = round(1.5 * self.plain.preprocessing.size * max(self.augment.scale))
+        if max(self.plain.records[position].size) < 1.5 * enough:
+            return self.plain.frame(position, side)
+        frame = self._shrunk.get(position) or self.plain.frame(position, enough)
+        if position not in self._shrunk and self._shrunk_bytes < _CACHE_BYTES:
+            self._shrunk[position] = frame
+            depth_bytes = 0 if frame.depth is None else frame.depth.nbytes
+            self._shrunk_bytes += frame.rgb.nbytes + frame.masks.nbytes + depth_bytes
+        return frame.resized(side)

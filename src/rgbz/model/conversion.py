@@ -1,0 +1,29 @@
+"""Weights to and from torchvision's MaskRCNN, whose names differ from ours in two places only."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor
+
+from rgbz.model.backbone import WIDTH
+from rgbz.model.heads import BOX_SIDE
+
+STEM, DEPTH_FILTER = "backbone.body.conv1.weight", "backbone.depth_filter"
+_FC6 = "roi_heads.box_head.fc6.weight"
+
+
+def to_torchvision(state: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """The depth filter becomes the first convolution's fourth input channel."""
+    converted = {k: v for k, v in state.items() if not k.endswith("num_batches_tracked")}
+    converted[_FC6] = state[_FC6].flatten(1)
+    if DEPTH_FILTER in state:
+        converted[STEM] = torch.cat([state[STEM], converted.pop(DEPTH_FILTER)], 1)
+    return {name: value.contiguous() for name, value in converted.items()}
+
+
+def from_torchvision(state: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    converted = dict(state)
+    converted[_FC6] = state[_FC6].unflatten(1, (WIDTH, BOX_SIDE, BOX_SIDE))
+    if state[STEM].shape[1] == 4:
+        converted[STEM], converted[DEPTH_FILTER] = state[STEM].split([3, 1], 1)
+    return converted

@@ -1,0 +1,67 @@
+"""Finding published weights, and reading weight files without running any code in them."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from safetensors.torch import load_file
+from torchvision.models.detection import MaskRCNN_ResNet50_FPN_Weights
+
+from rgbz.errors import UserError
+from rgbz.model.settings import Init, ResNet
+
+_RESNETS = ("resnet18", "resnet34", "resnet50", "resnet101")
+# One training recipe throughout, so that backbones differ in depth alone.
+_IMAGENET = {resnet: f"timm/{resnet}.a1_in1k" for resnet in _RESNETS}
+_PUBLISHED: dict[str, dict[str, str]] = {
+    "imagenet": _IMAGENET,
+    "r50": {**_IMAGENET, "resnet101": _IMAGENET["resnet50"]},
+    "coco_backbone": {"resnet50": "facebook/detr-resnet-50", "resnet101": "facebook/detr-resnet-101"},
+    "coco": {"resnet50": MaskRCNN_ResNet50_FPN_Weights.COCO_V1.url},
+}
+
+
+def locate(init: Init, resnet: ResNet) -> Path | None:
+    """The file of weights to start from, downloaded if need be; None for random ones."""
+    if init.path is not None:
+        return Path(init.path)
+    if init.name == "random":
+        return None
+    others = [f"init={n}" for n, has in _PUBLISHED.items() if resnet in has and n != init.name]
+    instead = f"Use {', '.join(others)}, init=random, or init.path= with a local file."
+    origin = _PUBLISHED[init.name].get(resnet)
+    if origin is None:
+        raise UserError(f"init={init.name} has no weights for {resnet}. {instead}")
+    try:
+        return _download(origin)
+    except Exception as error:  # the two clients raise many kinds, and all mean the same here
+        cause = type(error).__name__
+        raise UserError(f"Could not download {origin} ({cause}). {instead}") from error
+
+
+def read_tensors(path: Path) -> Any:
+    """The contents of a .safetensors file, or of a torch file that holds only plain data."""
+    if not path.is_file():
+        raise UserError(f"There is no file {path}.")
+    try:
+        if path.suffix == ".safetensors":
+            return load_file(path)
+        return torch.load(path, map_location="cpu", weights_only=True)
+    except Exception as error:  # a damaged archive or pickle can raise nearly anything
+        raise UserError(
+            f"{path} is not a readable file of weights. It is cut short, is something else, or "
+            "holds Python objects, which rgbz never loads."
+        ) from error
+
+
+def _download(origin: str) -> Path:
+    """The network is asked only for what is not on disk yet."""
+    if origin.startswith("https://"):
+        file = Path(torch.hub.get_dir()) / "checkpoints" / origin.rpartition("/")[2]
+        if not file.exists():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            torch.hub.download_url_to_file(origin, str(file), file.stem.rpartition("-")[2])
+        return file
+    cached = try_to_load_from_cache(origin, "model.safetensors")
+    return Path(cached if isinstance(cached, str) else hf_hub_download(origin, "model.safetensors"))
