@@ -16,15 +16,20 @@ FORMAT_VERSION = 1
 
 
 def image_ids(records: Sequence[Record]) -> list[int | str]:
-    """The records' own ids if all have one and none repeats, otherwise 1, 2, 3 and so on."""
+    """The records' own ids if all have one and none repeats, otherwise ranks by name."""
     own = [record.id for record in records if record.id is not None]
-    return own if len(set(own)) == len(records) else list(range(1, len(records) + 1))
+    if len(set(own)) == len(records):
+        return own
+    by_name = sorted(range(len(records)), key=lambda i: records[i].name)
+    ranks = {position: rank for rank, position in enumerate(by_name, 1)}
+    return [ranks[position] for position in range(len(records))]
 
 
 def category_ids(records: Sequence[Record], classes: Sequence[str]) -> dict[str, int]:
     """An id for each class: the data's own where it is free, otherwise one that it never uses."""
     tables = list({id(r.category_ids): r.category_ids for r in records if r.category_ids}.values())
-    wanted, own = set(classes), {}
+    wanted = set(classes)
+    own: dict[str, int] = {}
     for table in tables:
         taken = set(own.values())
         own |= {n: i for n, i in table.items() if n in wanted and n not in own and i not in taken}
@@ -82,7 +87,7 @@ def _image(record: Record, folder: str) -> dict[str, Any]:
 
     height, width = record.size
     image: dict[str, Any] = {"file_name": located(record.image), "width": width, "height": height}
-    optional = {
+    optional: dict[str, Any] = {
         "name": record.name if record.name != image["file_name"] else None,
         "split": record.split,
         "group": record.group,

@@ -22,6 +22,10 @@ DEPTH_SUFFIXES = (".npy", ".npz", ".exr", ".pfm", ".tif", ".tiff", ".png", ".pgm
 _PICTURES = (".png", ".pgm", ".jpg", ".jpeg")
 
 
+class KindNeededError(UserError):
+    """The file is sound, but only the user knows which way its values run."""
+
+
 def read_depth(file: DepthFile, size: tuple[int, int], photo: Path | None = None) -> np.ndarray:
     """float32 [H, W] at `size` (height, width), in metres, 0 where missing.
 
@@ -68,12 +72,14 @@ def write_depth(path: Path, depth: np.ndarray) -> None:
 def match_depth(images: Sequence[Path], settings: DepthSettings) -> list[DepthFile | None]:
     """Each image's depth file, by name, or None where it has none.
 
-    `settings.path` is a folder, one image's file, or "alpha" for the images' own fourth channel.
+    `settings.path` is a folder, one image's file, "alpha" for the fourth channel, or "none".
     Without it, depth is looked for where it usually lies, in a `depth` folder near the images.
     """
     images = [folders.absolute(image) for image in images]
     found: Sequence[Path | None]
-    if settings.path is None:
+    if settings.path == "none":
+        found = [None] * len(images)
+    elif settings.path is None:
         found = _nearby(images)
         if not any(found) and (settings.kind or settings.scale):
             found = _with_alpha(images)
@@ -84,9 +90,8 @@ def match_depth(images: Sequence[Path], settings: DepthSettings) -> list[DepthFi
                 f"depth.path={settings.path} holds depth for none of the images. Depth is matched "
                 f"by name: {images[0].name} goes with {images[0].stem}.png, .tif, .exr or .npy."
             )
-    return [
-        path and DepthFile(path, settings.scale, settings.kind, settings.missing) for path in found
-    ]
+    how = settings.scale, settings.kind, settings.missing
+    return [DepthFile(path, *how) if path else None for path in found]
 
 
 def _named(images: list[Path], where: str) -> Sequence[Path | None]:
@@ -233,7 +238,7 @@ def _one_channel(values: np.ndarray, path: Path) -> np.ndarray:
 
 def _require_kind(file: DepthFile, eight_bits: bool) -> None:
     if eight_bits and file.kind is None:
-        raise UserError(
+        raise KindNeededError(
             f"{file.path} is 8-bit, and such maps run either way. Set depth.kind=distance if "
             "bright is far, or nearness or inverse if bright is near."
         )

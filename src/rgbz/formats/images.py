@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
@@ -39,10 +39,10 @@ class Header(NamedTuple):
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Image.Image]:
+def opened(path: Path, embedded: BinaryIO | None = None) -> Iterator[Image.Image]:
     """The image, not yet decoded. Whatever goes wrong with it becomes a message that names it."""
     try:
-        with Image.open(path, formats=_FORMATS) as image:
+        with Image.open(embedded or path, formats=_FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise UserError(
                     f"{path} is {image.width} x {image.height}, over the limit of "
@@ -120,5 +120,5 @@ def _orientation(image: Image.Image) -> int:
     # Pillow turns a TIFF by itself, and would decode a whole PNG to look for late EXIF.
     if image.format == "TIFF" or "exif" not in image.info:
         return 1
-    orientation = image.getexif().get(_ORIENTATION)
+    orientation = image.getexif().get(_ORIENTATION, 1)
     return int(orientation) if orientation in range(1, 9) else 1

@@ -1,0 +1,26 @@
+"""Folders of id maps: a picture for each image, in which each object has a value of its own."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rgbz.formats.folders import pair_up, stem_of
+from rgbz.formats.id_index import index_id_maps
+from rgbz.formats.reading import Entry, Reading
+from rgbz.formats.shapes import UNNAMED, Shape
+
+
+def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
+    tree, maps = reading.tree, set(files)
+    photos = [folder / name for folder, names in tree.photos.items() for name in names]
+    photos = [photo for photo in photos if photo not in maps]
+    images = dict(zip(pair_up(photos, files, tree.root), photos, strict=True))
+    reading.declare([UNNAMED])
+    values: set[int] = set()
+    for file, size, masks in index_id_maps(files, reading):
+        values.update(masks)
+        shapes = [Shape(UNNAMED, f"with id {i}", mask=mask) for i, mask in masks.items()]
+        image = images.get(file) or file.with_name(f"{stem_of(file.name)}.jpg")
+        yield Entry(file, image, shapes, size, split=tree.split_of(file))
+    if values in ({255}, {0xFFFFFF}):
+        detail = "all that is white in an image is read as one object. Give each its own value"
+        reading.note(files[0].parent, "black-and-white masks", detail)
