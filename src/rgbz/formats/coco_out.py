@@ -75,7 +75,7 @@ def write_list(file: TextIO, items: Iterable[dict]) -> None:
     file.write("\n]")
 
 
-def xywh(box: Sequence[float]) -> list[float]:
+def _xywh(box: Sequence[float]) -> list[float]:
     """COCO's box, rounded only enough to undo the noise of adding and subtracting the corner."""
     x0, y0, x1, y1 = box
     return [x0, y0, round(x1 - x0, 10), round(y1 - y0, 10)]
@@ -112,7 +112,7 @@ def _annotations(
         for i, (name, box) in enumerate(zip(objects.names, objects.boxes.tolist(), strict=True)):
             if name not in categories:
                 continue
-            mask, bbox = objects.masks[i], xywh(box)
+            mask, bbox = objects.masks[i], _xywh(box)
             if objects.areas is not None:
                 area = float(objects.areas[i])
             else:

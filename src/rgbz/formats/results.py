@@ -11,7 +11,7 @@ from rgbz.errors import UserError
 from rgbz.files import replacing
 from rgbz.formats.classes import class_key
 from rgbz.formats.coco import category_names, compact, corners
-from rgbz.formats.coco_out import category_ids, image_ids, write_list, xywh
+from rgbz.formats.coco_out import category_ids, image_ids, write_list
 from rgbz.formats.folders import absolute, fold, stem_of
 from rgbz.formats.label_files import expecting, identifier, read_json, whole
 from rgbz.formats.shapes import Box
@@ -42,13 +42,13 @@ def write_results(
         for record, image, objects in zip(records, image_ids(records), found, strict=True):
             scores = [1.0] * len(objects) if objects.scores is None else objects.scores.tolist()
             rows = zip(objects.names, objects.boxes.tolist(), scores, objects.masks, strict=True)
-            for name, box, score, mask in rows:
+            for name, (x0, y0, x1, y1), score, mask in rows:
                 yield {
                     "image_id": image,
                     "file_name": record.name,
                     "category_id": categories[name],
                     "category_name": name,
-                    "bbox": xywh(box),
+                    "bbox": [x0, y0, x1 - x0, y1 - y0],
                     "score": score,
                     **({} if mask is None else {"segmentation": mask.rle}),
                 }

@@ -1,0 +1,200 @@
+"""`rgbz inspect`: a data set as training will see it, with everything that is wrong with it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from pydantic import NonNegativeInt, PositiveInt
+
+from rgbz.console import say, table
+from rgbz.data.splits import subset, with_splits
+from rgbz.draw.sheets import contact_sheet
+from rgbz.errors import UserError
+from rgbz.files import write_csv, write_text
+from rgbz.formats.coco_out import write_coco
+from rgbz.formats.images import write_image
+from rgbz.formats.pixels import load_sample
+from rgbz.formats.problems import summarise
+from rgbz.formats.read import read_source
+from rgbz.formats.settings import ReadSettings
+from rgbz.formats.survey import Look, leaks, look_at
+from rgbz.sample import SPLITS, Problem, Record, Source
+from rgbz.settings import Fraction
+
+_STAMP = "Written by rgbz inspect"
+_TOO_SMALL = 16
+
+
+class Config(ReadSettings):
+    path: str
+    limit: PositiveInt | None
+    share: Fraction | None
+    size: PositiveInt
+    pictures: NonNegativeInt
+    out: Path
+
+
+def run(config: Config) -> None:
+    out = config.out
+    _protect(out / "annotations.json")
+    as_read = read_source(config, strict=False)
+    source, looks = _surveyed(_limited(with_splits(as_read), config.limit))
+    records = source.records
+    summary = "\n\n".join(
+        part
+        for part in (
+            f"{config.path}: {len(records):,} images",
+            _splits(records, as_read),
+            _classes(source, config.size),
+            _depth(looks),
+            _problems(source.problems),
+        )
+        if part
+    )
+    write_coco(
+        out / "annotations.json",
+        records,
+        source.classes,
+        {"description": _STAMP},
+        [look.depth for look in looks],
+    )
+    write_text(out / "summary.txt", summary + "\n")
+    rows = [{"file": str(p.file), "problem": p.kind, "detail": p.detail} for p in source.problems]
+    _write_problems(out / "problems.csv", rows)
+    sound = [r for r, look in zip(records, looks, strict=True) if look.thumbnail is not None]
+    _write_sheet(out / "contact_sheet.jpg", sound, config.pictures)
+    say(f"{summary}\n\nThe labels in COCO form, this summary and the pictures are in {out}")
+
+
+def _protect(target: Path) -> None:
+    """`out` may be a data set's own folder, whose labels often have this very name."""
+    if target.is_file():
+        with target.open("rb") as file:
+            if _STAMP.encode() not in file.read(256):
+                raise UserError(f"{target} holds labels that would be lost. Choose another out.")
+
+
+def _limited(source: Source, limit: int | None) -> Source:
+    kept = set(subset(source.split("train"), limit))
+    return replace(source, records=[r for r in source.records if r.split != "train" or r in kept])
+
+
+def _surveyed(source: Source) -> tuple[Source, list[Look]]:
+    """The source without what failed to decode, and what each remaining image showed."""
+    looks = look_at(source.records)
+    problems = [*source.problems, *(problem for look in looks for problem in look.problems)]
+    problems += leaks(source.records, looks)
+    # With no sound image at all, the labels are still worth counting and converting.
+    all_fail = all(look.thumbnail is None for look in looks)
+    kept = [
+        (record if look.depth else replace(record, depth=None), look)
+        for record, look in zip(source.records, looks, strict=True)
+        if all_fail or look.thumbnail is not None
+    ]
+    source = replace(source, records=[record for record, _ in kept], problems=problems)
+    return source, [look for _, look in kept]
+
+
+def _splits(records: Sequence[Record], as_read: Source) -> str:
+    rows = []
+    for split in SPLITS:
+        own = [record for record in records if record.split == split]
+        objects = [record.instances for record in own]
+        rows.append(
+            (
+                split,
+                len(own),
+                sum(map(len, objects)),
+                sum(int(some.has_mask.sum()) for some in objects),
+                sum(int(some.crowd.sum()) for some in objects),
+                sum(not len(some) for some in objects),
+                sum(record.depth is not None for record in own),
+                len({record.group for record in own} - {None}) or None,
+            )
+        )
+    header = ("split", "images", "objects", "masks", "crowds", "empty", "depth", "groups")
+    text = table(header, rows)
+    stated = {record.name: record.split for record in as_read.records}
+    if all(record.split == stated[record.name] for record in records):
+        return text
+    images, counts = Counter(stated.values()), Counter[str | None]()
+    for record in as_read.records:
+        counts[record.split] += len(record.instances)
+    had = [f"{s} ({images[s]:,} images, {counts[s]:,} objects)" for s in SPLITS if images[s]]
+    text += f"\nThese splits were made as in training: the set has {' and '.join(had) or 'none'}."
+    if all(record.group is None for record in records):
+        text += (
+            "\nIf some images are frames of one video or scene, set groups= to keep them together."
+        )
+    return text
+
+
+def _classes(source: Source, size: int) -> str:
+    records = source.records
+    counts = [len(record.instances) for record in records]
+    if not sum(counts):
+        return "There are no objects."
+    labels = np.concatenate([record.instances.labels for record in records])
+    boxes = np.concatenate([record.instances.boxes for record in records])
+    splits = np.repeat([str(record.split) for record in records], counts)
+    sides = np.sqrt(np.prod(boxes[:, 2:] - boxes[:, :2], axis=1))
+    small = sides * size / np.repeat([max(r.size) for r in records], counts) < _TOO_SMALL
+    rows = []
+    for label in np.unique(labels):
+        own = labels == label
+        spread = " / ".join(f"{side:.0f}" for side in np.percentile(sides[own], [5, 50, 95]))
+        per_split = [int((splits[own] == split).sum()) for split in SPLITS]
+        rows.append((source.classes[label], *per_split, spread, int(small[own].sum())))
+    text = table(("class", *SPLITS, "size in px, 5% / 50% / 95%", "too small"), rows)
+    text += (
+        f"\n{small.sum():,} of {len(small):,} objects are too small: under {_TOO_SMALL} px at "
+        f"data.size={size}."
+    )
+    if unused := sorted(set(source.classes) - {row[0] for row in rows}):
+        text += f"\nClasses without objects: {', '.join(unused)}."
+    return text
+
+
+def _depth(looks: Sequence[Look]) -> str:
+    measured = [look.depth for look in looks if look.depth]
+    if not measured:
+        return "No depth."
+    near, far, missing = (
+        np.array([value for figures in measured if (value := figures[key]) is not None])
+        for key in ("depth_min", "depth_max", "depth_missing")
+    )
+    text = f"Depth for {len(measured):,} of {len(looks):,} images"
+    if len(near):
+        text += (
+            f", from {near.min():.3g} to {far.max():.3g} m "
+            f"(typically {np.median(near):.3g} to {np.median(far):.3g} m)"
+        )
+    return f"{text}.\nHoles: {missing.mean():.1%} of pixels, and {missing.max():.1%} at most."
+
+
+def _problems(problems: Sequence[Problem]) -> str:
+    if not problems:
+        return "No problems."
+    return "\n".join(["Problems, all of which are in problems.csv:", *summarise(problems, 10)])
+
+
+def _write_problems(path: Path, rows: list[dict[str, str]]) -> None:
+    if rows:
+        write_csv(path, rows)
+    else:
+        write_text(path, "file,problem,detail\n")
+
+
+def _write_sheet(path: Path, records: Sequence[Record], count: int) -> None:
+    """Images spread over the classes, and evenly over the splits."""
+    shown: list[Record] = []
+    for position, split in enumerate(reversed(SPLITS)):
+        own = [record for record in records if record.split == split]
+        shown = subset(own, (count - len(shown)) // (len(SPLITS) - position)) + shown
+    if not shown:
+        path.unlink(missing_ok=True)
+        return
+    captions = [f"{record.split}: {record.image.name}" for record in shown]
+    write_image(path, contact_sheet(map(load_sample, shown), captions))

@@ -1,0 +1,26 @@
+"""A data set's problems in words."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from rgbz.sample import Problem
+
+
+def summarise(problems: Iterable[Problem], examples: int = 0) -> list[str]:
+    """A line for each kind with its count, each followed by the first `examples` of that kind."""
+    by_kind = defaultdict(list)
+    for problem in problems:
+        by_kind[problem.kind].append(problem)
+    lines = []
+    for kind, alike in by_kind.items():
+        lines.append(f"{kind}: {len(alike):,}")
+        lines += [f"  {_worded(problem)}" for problem in alike[:examples]]
+        if 0 < examples < len(alike):
+            lines.append(f"  and {len(alike) - examples:,} more")
+    return lines
+
+
+def _worded(problem: Problem) -> str:
+    if str(problem.file) in problem.detail:
+        return problem.detail
+    return f"{problem.file}: {problem.detail}" if problem.detail else str(problem.file)
