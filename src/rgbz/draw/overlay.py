@@ -96,8 +96,8 @@ def _window(mask: Mask, scale: np.ndarray, height: int, width: int) -> tuple[np.
     x0, y0, x1, y1 = mask.box.astype(int)
     left, top, right, bottom = _pixel_box(mask.box * scale, height, width)
     crop = mask.array()[y0:y1, x0:x1].astype(np.uint8, order="C") * np.uint8(255)
-    crop = cv2.resize(crop, (right - left, bottom - top), interpolation=cv2.INTER_AREA)
-    return (crop > crop.max() // 3).view(np.uint8), left, top
+    cover = cv2.resize(crop, (right - left, bottom - top), interpolation=cv2.INTER_AREA)
+    return (cover > cover.max() // 3).view(np.uint8), left, top
 
 
 def _paint(

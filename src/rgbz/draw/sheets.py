@@ -84,7 +84,7 @@ def _depth_panel(sample: Sample, tile: int) -> list[np.ndarray]:
 def _headed(panel: np.ndarray, title: str) -> np.ndarray:
     strip = Image.new("RGB", (panel.shape[1], _CAPTION), _PAPER)
     _write(strip, title, 0, 0, strip.width)
-    return np.vstack([strip, panel])
+    return np.vstack([np.asarray(strip), panel])
 
 
 def _write(sheet: Image.Image, text: str, left: int, top: int, room: int) -> None:

@@ -30,6 +30,13 @@ class Ranking:
     misses: np.ndarray
     truths: np.ndarray
 
+    def precision(self) -> np.ndarray:
+        """The interpolated precision [101] at each of `RECALLS`, at IoU 0.5."""
+        right = self.hits[0].cumsum()
+        precision = np.append(right / np.maximum(right + self.misses[0].cumsum(), 1), 0)
+        envelope = np.maximum.accumulate(precision[::-1])[::-1]
+        return envelope[np.searchsorted(right / max(self.truths.sum(), 1), RECALLS)]
+
 
 def f1_of_ap_and_ar(ap: float | None, ar: float | None) -> float | None:
     """The harmonic mean that Badruswamy 2018 reports as F1."""

@@ -28,24 +28,24 @@ def match(
     return _assign(*_candidates(image, least_iou, by_class))
 
 
-def counted(image: Overlaps, paired: np.ndarray) -> np.ndarray:
-    """bool [D]: all detections but the unpaired ones that lie in a crowd."""
-    kept = ~image.in_crowd
-    kept[paired] = True
-    return kept
+def false_alarms(image: Overlaps, paired: np.ndarray) -> np.ndarray:
+    """bool [D]: the detections that are neither paired nor in a crowd."""
+    wrong = ~image.in_crowd
+    wrong[paired] = False
+    return wrong
 
 
 def tally(shapes: Shapes, least_score: float, least_iou: float) -> Tally:
     size = len(shapes.classes)
-    truths, detections, pairs, iou = np.zeros((4, len(shapes.records), size))
+    truths, wrong, pairs, iou = np.zeros((4, len(shapes.records), size))
     for i, overlaps in enumerate(shapes.overlaps):
         image = overlaps.scoring(least_score)
         paired, partners = match(image, least_iou)
         truths[i] = np.bincount(image.truths, minlength=size)
-        detections[i] = np.bincount(image.labels[counted(image, paired)], minlength=size)
         pairs[i] = np.bincount(image.labels[paired], minlength=size)
+        wrong[i] = np.bincount(image.labels[false_alarms(image, paired)], minlength=size)
         iou[i] = np.bincount(image.labels[paired], image.iou[paired, partners], minlength=size)
-    return Tally(truths, detections, pairs, iou)
+    return Tally(truths, pairs + wrong, pairs, iou)
 
 
 def gains(image: Overlaps, least_iou: float) -> np.ndarray:
@@ -69,7 +69,7 @@ def _candidates(image: Overlaps, least_iou: float, by_class: bool) -> tuple[np.n
     allowed = image.iou >= least_iou
     if by_class:
         allowed &= image.labels[:, None] == image.truths
-    positions = allowed.any(axis=1).nonzero()[0]
+    positions = np.flatnonzero(allowed.any(axis=1))
     return positions, ((image.iou + _PAIR_BONUS) * allowed)[positions]
 
 

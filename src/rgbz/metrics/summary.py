@@ -9,7 +9,7 @@ from rgbz.metrics.coco import coco_figures
 from rgbz.metrics.f1 import best_threshold, f1_figures
 from rgbz.metrics.fda import fda_figures
 from rgbz.metrics.figures import Figures
-from rgbz.metrics.matching import counted, match
+from rgbz.metrics.matching import false_alarms, match
 from rgbz.metrics.settings import MetricSettings
 from rgbz.metrics.shapes import KINDS, Shapes
 from rgbz.sample import Instances, Record
@@ -81,9 +81,7 @@ def confusion(
         taken_for = np.full(len(image.truths), nothing)
         taken_for[partners] = image.labels[paired]
         np.add.at(counts, (image.truths, taken_for), 1)
-        unpaired = counted(image, paired)
-        unpaired[paired] = False
-        np.add.at(counts[nothing], image.labels[unpaired], 1)
+        np.add.at(counts[nothing], image.labels[false_alarms(image, paired)], 1)
 
     reserved = (TRUE_CLASS, NO_DETECTION, BACKGROUND)
     titles = [f"{name} (class)" if name in reserved else name for name in names]

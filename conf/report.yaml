@@ -1,0 +1,13 @@
+# Compare finished runs: paired differences with 95% intervals, curves, errors and worst images.
+#
+#   rgbz report runs=outputs/train
+#   rgbz report runs=outputs/train baseline='{data:rgb_real}'
+
+# A folder with runs anywhere below it: the out= of `rgbz train`.
+runs: outputs/train
+
+# The value of a setting that its others are compared against. By default, the first that was run.
+baseline: null
+
+# Gets report.html, comparisons.csv, results.csv and tables/.
+out: outputs/report

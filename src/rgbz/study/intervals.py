@@ -1,0 +1,49 @@
+"""A 95% interval over two kinds of luck: the seeds that were run, and the test groups drawn.
+
+A bootstrap over a few seeds is far too narrow, so each part gets Student's t with its own degrees
+of freedom, and the two half-widths add in quadrature (Banerjee's rule for unequal variances).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+
+@dataclass(frozen=True)
+class Interval:
+    """`low` and `high` are None where there is nothing to resample."""
+
+    value: float
+    low: float | None
+    high: float | None
+
+
+def interval(figures: np.ndarray, groups: float) -> Interval:
+    """The mean over seeds of a figure, or of a paired difference in one.
+
+    Args:
+        figures: [seeds, 1 + draws]: on the test set, then on each resampling, the same for every
+            seed. NaN marks a resampling that drew no truths. With one seed, the interval covers
+            the test groups only.
+        groups: the effective number of test groups.
+    """
+    seeds = len(figures)
+    value = float(figures[:, 0].mean())
+    draws = figures[:, 1:][:, ~np.isnan(figures[:, 1:]).any(axis=0)]
+    if groups <= 1 or draws.shape[1] < 2:
+        return Interval(value, None, None)
+    # Drawing G from G understates a variance by (G - 1) / G.
+    shifts = (draws - draws.mean(axis=1, keepdims=True)) * np.sqrt(groups / (groups - 1))
+    test_variance = np.mean(shifts.mean(axis=0) ** 2)
+    squared = 0.0
+    if seeds > 1:
+        squared = _t(seeds - 1) ** 2 * figures[:, 0].var(ddof=1) / seeds
+        # One seed's luck on one group shows in both variances, and is to be counted once.
+        test_variance = max(test_variance - shifts.var(axis=0, ddof=1).mean() / seeds, 0)
+    half = float(np.sqrt(squared + _t(max(groups - 1, 1)) ** 2 * test_variance))
+    return Interval(value, value - half, value + half)
+
+
+def _t(freedom: float) -> float:
+    return float(stdtrit(freedom, 0.975))

@@ -1,0 +1,102 @@
+"""The report's section on training: Dale's figures 2.7 and 2.8, and Badruswamy's table 2."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rgbz.draw.plots import Series, bars, curves
+from rgbz.study.design import Arm
+from rgbz.study.exhibits import Picture, Row, Study, Table, mean_of, over_seeds
+
+_SPREAD = "the mean over seeds, give or take one standard deviation"
+
+
+def learning(study: Study) -> Iterator[Table | Picture]:
+    if not all(run.history for run in study.runs):
+        return
+    # An epoch of a larger training set is longer, so such arms are lined up by step instead.
+    lengths = [run.history[-1]["epoch"] / run.history[-1]["step"] for run in study.runs]
+    clock = "epoch" if np.allclose(lengths, lengths[0]) else "step"
+    yield from _f1(study, clock)
+    yield from _losses(study, clock)
+
+
+def _f1(study: Study, clock: str) -> Iterator[Table | Picture]:
+    kind = study.kind
+    suffixes = {"all classes": ""} | {f"{name} ": f"/{name}" for name in study.classes}
+    if len(study.classes) == 1:
+        del suffixes["all classes"]
+    panels = {
+        title: [_curve(arm, clock, f"val/{kind}/F1{suffix}") for arm in study.drawn]
+        for title, suffix in suffixes.items()
+    }
+    yield Picture(
+        "f1_by_epoch",
+        f"Validation {kind} F1 by {clock}",
+        f"At the fixed score threshold: {_SPREAD}.",
+        curves(panels, clock, "F1", unit=True),
+    )
+
+    best, tested = [], []
+    for i, arm in enumerate(study.drawn):
+        peaks = np.array([_peak(lines[i]) for lines in panels.values()])
+        best.append(Series(arm.label, *peaks.T))
+        names = [f"{kind}/F1_tuned{suffix}" for suffix in suffixes.values()]
+        tested.append(
+            over_seeds(arm.label, np.array([[*map(r.metrics.get, names)] for r in arm.runs]))
+        )
+    yield Picture(
+        "best_f1",
+        f"Best {kind} F1",
+        f"The peak of each curve above, which flatters as any maximum does, and the test score of "
+        f"the weights and threshold chosen on validation: {_SPREAD}.",
+        bars({"Best epoch, on validation": best, "F1_tuned, on test": tested}, [*suffixes], "F1"),
+    )
+
+
+def _losses(study: Study, clock: str) -> Iterator[Table | Picture]:
+    columns = dict.fromkeys(key for run in study.runs for row in run.history for key in row)
+    parts = [key.removeprefix("train/") for key in columns if key.startswith("train/loss")]
+    if not parts:
+        return
+    titles = {part: part.removeprefix("loss").strip("_") or "total" for part in parts}
+    panels = {
+        titles[part]: [
+            _curve(arm, clock, f"{split}/{part}", dashed=split == "val")
+            for arm in study.drawn
+            for split in ("train", "val")
+        ]
+        for part in parts
+    }
+    yield Picture(
+        "losses",
+        "Losses",
+        f"Training losses are solid and validation losses dashed: {_SPREAD}. Arms that train on "
+        "different sources have training losses that cannot be compared.",
+        curves(panels, clock, "loss"),
+    )
+    rows: list[Row] = []
+    for arm in study.arms:
+        chosen = [
+            min(run.history, key=lambda row: abs(row["step"] - run.info.best_step))
+            for run in arm.runs
+        ]
+        rows += [
+            {"arm": arm.label, "split": split}
+            | {titles[p]: mean_of([row.get(f"{split}/{p}") for row in chosen]) for p in parts}
+            for split in ("train", "val")
+        ]
+    yield Table("losses", "Losses of the chosen weights", "The mean over seeds.", rows)
+
+
+def _curve(arm: Arm, clock: str, column: str, dashed: bool = False) -> Series:
+    """Seeds that stopped early count for as long as they ran."""
+    seeds = [{row[clock]: row.get(column, np.nan) for row in run.history} for run in arm.runs]
+    times = sorted({time for seed in seeds for time in seed})
+    values = [[seed.get(time, np.nan) for time in times] for seed in seeds]
+    return over_seeds(arm.label, values, times, dashed)
+
+
+def _peak(line: Series) -> np.ndarray:
+    points = np.array([line.y, line.low, line.high])
+    return points[:, np.nan_to_num(points[0], nan=-1).argmax()]
