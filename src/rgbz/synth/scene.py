@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import radians, tan
 
 import numpy as np
@@ -12,7 +13,7 @@ from rgbz.synth.geometry import Part
 Window = tuple[int, int, int, int]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Camera:
     """A pinhole at `eye` that looks at `target`.
 
@@ -33,7 +34,7 @@ class Camera:
         """The focal length in pixels."""
         return self.size[1] / 2 / tan(radians(self.fov) / 2)
 
-    @property
+    @cached_property
     def axes(self) -> np.ndarray:
         """[3, 3], whose rows are the image's right, its down, and the optical axis."""
         ahead = np.subtract(self.target, self.eye, dtype=np.float64)
@@ -94,3 +95,16 @@ class Layer:
     colour: np.ndarray
     depth: np.ndarray
     ids: np.ndarray
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Frame:
+    """A finished image: uint8 `rgb` [h, w, 3], with `depth` and `ids` as in a layer.
+
+    `names[i]` is the class of the object whose id is i + 1, or None if it gets no label.
+    """
+
+    rgb: np.ndarray
+    depth: np.ndarray
+    ids: np.ndarray
+    names: Sequence[str | None]

@@ -3,11 +3,11 @@
 No other module imports either. A process that has denoised must not fork, or it hangs.
 """
 
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from rgbz.errors import UserError
@@ -36,6 +36,7 @@ _BLOCK = {"block_size": 32}
 def use_one_thread() -> None:
     """For workers, of which there is one a core."""
     drjit.set_thread_count(1)
+    cv2.setNumThreads(1)
 
 
 def read_radiance(path: Path) -> np.ndarray:
@@ -56,52 +57,54 @@ def trace(scene: Scene, samples: int = 4, seed: int = 0, window: Window | None =
     for number, parts in enumerate(scene.objects, 1):
         owned += [(part, number if part.labelled else 0) for part in parts]
     window = window or (0, 0, *scene.camera.size)
-    colour = _colour([part for part, _ in owned], scene, samples, seed, window)
-    return Layer(colour, *_labels(owned, scene.camera, window))
+    shapes = {str(i): _shape(part) for i, (part, _) in enumerate(owned)}
+    loaded = _load({"type": "scene", **shapes, **_emitters(scene.light)})
+    colour = _colour(loaded, scene.camera, window, samples, seed)
+    depth, shape = _first_hits(loaded, scene.camera, window)
+
+    owned = [owned[int(mesh.id())] for mesh in loaded.shapes()]
+    ids = np.array([0, *(owner for _, owner in owned)], np.int32)[shape]
+    # A path either meets a rotor or passes through, which a few paths show as speckle.
+    see_through = np.array([False, *(part.material == "blur" for part, _ in owned)])[shape]
+    if see_through.any():
+        colour[see_through] = cv2.GaussianBlur(colour, (0, 0), 1.3)[see_through]
+    return Layer(colour, depth, ids)
 
 
-def _colour(
-    parts: Sequence[Part], scene: Scene, samples: int, seed: int, window: Window
-) -> np.ndarray:
-    shapes = {f"part{i}": _shape(part) for i, part in enumerate(parts)}
-    sampler = {"type": "multijitter", "sample_count": samples}
-    integrator = {"type": "path", "max_depth": 3, "hide_emitters": True}
-    sensor = _sensor(scene.camera, window, sampler, "rgba")
-    image = _render(shapes | _emitters(scene.light), sensor, integrator, seed)
-    # Where nothing was hit the result must stay black, or a halo would show around the object.
-    seen = image[..., 3:] > 0
-    clean = mitsuba_oidn.denoise(image, hdr=True, quality=mitsuba_oidn.Quality.Fast, input_scale=1)
-    image[..., :3] = clean * seen
+def _colour(loaded: Any, camera: Camera, window: Window, samples: int, seed: int) -> np.ndarray:
+    sensor = _sensor(camera, window, {"type": "multijitter", "sample_count": samples}, "rgba")
+    image = _render(loaded, sensor, {"type": "path", "max_depth": 3, "hide_emitters": True}, seed)
+    # Opacity is not denoised, so it is taken out of the colour and put back, or edges would glow.
+    opacity = image[..., 3:]
+    plain = image[..., :3] / np.maximum(opacity, 1e-3)
+    rows = np.flatnonzero(opacity.any(axis=(1, 2)))
+    if len(rows):
+        seen = np.s_[rows[0] : rows[-1] + 1]
+        clean = mitsuba_oidn.denoise(
+            plain[seen], hdr=True, quality=mitsuba_oidn.Quality.Fast, input_scale=1
+        )
+        image[seen, :, :3] = clean * opacity[seen]
     return image
 
 
-def _labels(
-    owned: Sequence[tuple[Part, int]], camera: Camera, window: Window
-) -> tuple[np.ndarray, np.ndarray]:
-    """Z and ids from one ray through each pixel's centre, since neither may be averaged."""
-    starts = np.cumsum([0] + [len(part.vertices) for part, _ in owned])
-    vertices = np.concatenate([part.vertices for part, _ in owned])
-    faces = np.concatenate([part.faces + starts[i] for i, (part, _) in enumerate(owned)])
-    owners = np.repeat([owner for _, owner in owned], [len(part.faces) for part, _ in owned])
+def _first_hits(loaded: Any, camera: Camera, window: Window) -> tuple[np.ndarray, np.ndarray]:
+    """Z and the shape, counted from 1, on one ray through each pixel's centre."""
     sampler = {"type": "stratified", "jitter": False, "sample_count": 1}
     sensor = _sensor(camera, window, sampler, "rgb")
-    integrator = {"type": "aov", "aovs": "length:depth,face:prim_index"}
-    image = _render({"all": _mesh(vertices, faces)}, sensor, integrator)
-    length, face = image[..., -2], image[..., -1].astype(np.intp)
+    image = _render(loaded, sensor, {"type": "aov", "aovs": "length:depth,shape:shape_index"})
+    length, shape = image[..., -2], image[..., -1].astype(np.intp)
     # A ray's length is measured from the near plane.
     depth = length / np.linalg.norm(camera.rays(window), axis=0) + np.float32(_NEAR)
-    hit = length > 0
-    return depth * hit, (owners[face] * hit).astype(np.int32)
+    return depth * (shape > 0), shape
 
 
-def _render(contents: dict, sensor: Any, integrator: dict, seed: int = 0) -> np.ndarray:
-    # Optimising would merge meshes that share a material, and lose their colours.
-    scene = _load({"type": "scene", **contents})
-    image = mi.render(scene, sensor=sensor, integrator=_load(integrator | _BLOCK), seed=seed)
+def _render(loaded: Any, sensor: Any, integrator: dict, seed: int = 0) -> np.ndarray:
+    image = mi.render(loaded, sensor=sensor, integrator=_load(integrator | _BLOCK), seed=seed)
     return np.nan_to_num(np.array(image), copy=False, posinf=0)
 
 
 def _load(description: dict) -> Any:
+    # Optimising would merge the meshes that share a material.
     return mi.load_dict(description, parallel=False, optimize=False)
 
 
@@ -138,33 +141,26 @@ def _emitters(light: Light) -> dict:
     return emitters
 
 
-def _mesh(vertices: np.ndarray, faces: np.ndarray, part: Part | None = None) -> Any:
-    """Bare triangles, or, given the part, triangles with its material."""
+def _shape(part: Part) -> Any:
+    textured = part.texture is not None
     properties = mi.Properties()
-    textured = part is not None and part.texture is not None
-    if part is not None:
-        properties["bsdf"] = _textured(part) if textured else _painted(part.material)
+    properties["bsdf"] = _textured(part) if textured else _painted(part.material)
     mesh = mi.Mesh(
         "mesh",
-        len(vertices),
-        len(faces),
+        len(part.vertices),
+        len(part.faces),
         props=properties,
-        has_vertex_normals=part is not None and part.smooth,
+        has_vertex_normals=part.smooth,
         has_vertex_texcoords=textured,
     )
     buffers = mi.traverse(mesh)
-    buffers["vertex_positions"] = vertices.astype(np.float32).ravel()
-    buffers["faces"] = faces.astype(np.uint32).ravel()
-    if part is not None and textured:
+    buffers["vertex_positions"] = np.asarray(part.vertices, np.float32).ravel()
+    buffers["faces"] = np.asarray(part.faces, np.uint32).ravel()
+    if textured:
         buffers["vertex_texcoords"] = np.asarray(part.uv, np.float32).ravel()
     buffers.update()
-    return mesh
-
-
-def _shape(part: Part) -> Any:
-    mesh = _mesh(part.vertices, part.faces, part)
-    if part.texture is None:
-        mesh.add_attribute("vertex_color", 3, part.colours.astype(np.float32).ravel())
+    if not textured:
+        mesh.add_attribute("vertex_color", 3, np.asarray(part.colours, np.float32).ravel())
     return mesh
 
 

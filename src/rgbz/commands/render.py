@@ -1,0 +1,72 @@
+"""`rgbz render`: a labelled data set with depth, and a contact sheet of it."""
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import PositiveInt
+
+from rgbz.console import say, table
+from rgbz.data.splits import with_splits
+from rgbz.draw.sheets import contact_sheet
+from rgbz.errors import UserError
+from rgbz.formats.images import write_image
+from rgbz.formats.pixels import load_sample
+from rgbz.formats.read import read_source
+from rgbz.formats.settings import ReadSettings
+from rgbz.sample import Record, Source
+from rgbz.synth.folder import ANNOTATIONS
+from rgbz.synth.sets import render_set, renderable
+from rgbz.synth.settings import RenderSettings
+
+SHEET = "contact_sheet.jpg"
+_SHEET_FRAMES = 24
+
+
+class Config(RenderSettings):
+    out: str
+    workers: PositiveInt | None = None
+    like: ReadSettings = ReadSettings()
+
+
+def run(config: Config) -> None:
+    settings = RenderSettings(**config.model_dump(include=set(RenderSettings.model_fields)))
+    like: list[Record] = []
+    if config.like.path is not None:
+        settings, like = _imitating(settings, config.like)
+    out = Path(config.out)
+    render_set(settings, out, like, config.workers)
+    source = write_sheet(out)
+    counts = np.bincount(
+        np.concatenate([record.instances.labels for record in source.records]),
+        minlength=len(source.classes),
+    )
+    say(table(("class", "objects"), zip(source.classes, counts.tolist(), strict=True)))
+    what = "stand-in" if settings.stand_in else settings.scene
+    say(f"\n{settings.count:,} {what} frames are in {out}. Look at {out / SHEET}")
+
+
+def write_sheet(folder: Path) -> Source:
+    """Put a contact sheet of frames from all through a rendered set in its folder; return the set."""
+    source = read_source(ReadSettings(path=str(folder / ANNOTATIONS)), "rendered", pixels=False)
+    records = source.records
+    shown = [
+        records[i] for i in np.unique(np.linspace(0, len(records) - 1, _SHEET_FRAMES, dtype=int))
+    ]
+    sheet = contact_sheet(map(load_sample, shown), [record.name for record in shown])
+    write_image(folder / SHEET, sheet)
+    return source
+
+
+def _imitating(settings: RenderSettings, real: ReadSettings) -> tuple[RenderSettings, list[Record]]:
+    """The photos' training split, and the settings with the photos' classes unless it names any."""
+    source = read_source(real)
+    known = renderable(settings)
+    classes = settings.classes or [name for name in source.classes if name in known]
+    if not classes:
+        raise UserError(
+            f"None of the classes in {real.path} ({', '.join(source.classes)}) can be rendered. "
+            f"Use like.rename to call them {', '.join(known)}, or add your own with meshes=."
+        )
+    if lacking := [name for name in source.classes if name not in classes]:
+        say(f"Not rendered: {', '.join(lacking)}")
+    return settings.model_copy(update={"classes": classes}), with_splits(source).split("train")
