@@ -107,8 +107,8 @@ def flying(rng: Generator, seconds: float) -> list[Part]:
 
 def _standing(rng: Generator) -> list[Part]:
     bird, plumage = _individual(rng)
-    bird, lean = replace(bird, girth=bird.girth * 1.25), rng.uniform(0.15, 0.75)
-    head = np.array([0, 0.09, 0.17]) + bird.neck * np.array([0, 0.85, 0.4])
+    bird, lean = replace(bird, girth=min(bird.girth * 1.2, 0.16)), rng.uniform(0.15, 0.75)
+    head = np.array([0, 0.09, 0.19]) + bird.neck * np.array([0, 0.85, 0.4])
     parts = _body(rng, bird, plumage, head, lean, 0.08)
     along = np.linspace(0, 1, 8)
     path = vectors(bird.girth * (0.62 - 0.5 * along**2), 0.025 + 0.02 * along, 0.15 - 0.66 * along)
@@ -133,7 +133,7 @@ def _body(
     rng: Generator, bird: Species, plumage: Plumage, head: np.ndarray, lean: float, fan: float
 ) -> list[Part]:
     """Trunk, neck, head, bill and tail. The bill is level once the trunk leans up by `lean`."""
-    skull = 0.018 + 0.32 * bird.girth
+    skull = 0.012 + 0.4 * bird.girth
     gaze = rotation(rng.normal(0, 0.2), -lean - rng.uniform(0, 0.35)) @ Z
     trunk = vectors(0, np.array([0, -1, -2, -2.5, -2, -1]) / 100, np.linspace(-0.34, 0.11, 6))
     neck = curve([trunk[-1], (0, 0, 0.17), head - 0.05 * gaze, head], 6)[1:]

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from rgbz.synth.geometry import Part, centred, rotation
+from rgbz.synth.geometry import Part, centred, rotation, transformed
 from rgbz.synth.objects import bird, drone, glider, hot_air_balloon, kite, meshes, plane, props
 from rgbz.synth.objects.shapes import merged
 
@@ -38,11 +38,11 @@ class Family:
 
 
 FAMILIES = {
-    "plane": Family(plane.build, (5, 9), 17, (-80, -3, 18)),
+    "plane": Family(plane.build, (5, 8), 14, (-65, 0, 15)),
     "glider": Family(glider.build, (4, 7), 15, speed=0.8),
-    "kite": Family(kite.build, (40, 20), 32, (-65, -25, 10), 0.2),
+    "kite": Family(kite.build, (48, 16), 32, (-65, -25, 10), 0.2),
     "quadcopter": Family(drone.build, (-2, 6), 6, (-50, -5, 30)),
-    "eagle": Family(bird.build, (8, 11), 22, (-80, -10, 25), 2.5, bird.flying),
+    "eagle": Family(bird.build, (8, 11), 22, (-70, -5, 22), 2.5, bird.flying),
     "hot_air_balloon": Family(hot_air_balloon.build, (0, 1), 1, (-38, -3, 12), 0.1),
 }
 CLASSES = tuple(FAMILIES)
@@ -56,7 +56,8 @@ _DISTRACTORS = (
 
 def distractor(rng: Generator) -> list[Part]:
     """A thing of no class, upright and centred on the origin."""
-    return centred(merged(_DISTRACTORS[rng.integers(len(_DISTRACTORS))](rng)))
+    parts = merged(_DISTRACTORS[rng.integers(len(_DISTRACTORS))](rng))
+    return centred(transformed(parts, rotation(rng.uniform(0, 2 * np.pi))))
 
 
 class Catalogue:
@@ -71,15 +72,21 @@ class Catalogue:
     """
 
     def __init__(self, mesh_folder: Path | None = None) -> None:
-        found = meshes.find(mesh_folder) if mesh_folder else {}
+        self._meshes = meshes.find(mesh_folder) if mesh_folder else {}
         self.families = dict(FAMILIES)
-        for name, paths in found.items():
+        for name, paths in self._meshes.items():
             like = FAMILIES.get(name) or Family(props.junk)
             build = partial(meshes.build, paths)
             self.families[name] = Family(build, like.pitch, like.roll, like.seen_from, like.speed)
         self.classes = tuple(self.families)
-        self.mesh_classes = tuple(found)
+        self.mesh_classes = tuple(self._meshes)
         self.files = meshes.files(mesh_folder) if mesh_folder else ()
+
+    def check(self) -> None:
+        """Read every mesh now, so that a bad one is named before any rendering starts."""
+        for paths in self._meshes.values():
+            for path in paths:
+                meshes.load(path)
 
     def build(self, name: str, rng: Generator) -> list[Part]:
         """A random member of the class: metres, Y up, nose towards +Z, centred on the origin."""

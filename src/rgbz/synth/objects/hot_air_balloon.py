@@ -10,7 +10,7 @@ from rgbz.synth.objects.shapes import blob, box, rod, sheet, vectors
 
 def build(rng: Generator) -> list[Part]:
     """Built around a crown of radius 1 at the origin, then scaled to metres."""
-    mouth, neck = rng.uniform(0.13, 0.22), -rng.uniform(1.15, 1.55)
+    mouth, neck = rng.uniform(0.13, 0.22), -rng.uniform(1.15, 1.7)
     parts = [_envelope(rng, mouth, neck), *_basket(rng, mouth, neck)]
     return transformed(parts, scale=rng.uniform(7, 11))
 
@@ -39,8 +39,8 @@ def _envelope(rng: Generator, mouth: float, neck: float) -> Part:
 
 
 def _basket(rng: Generator, mouth: float, neck: float) -> list[Part]:
-    width, height = rng.uniform(0.13, 0.18), rng.uniform(0.11, 0.15)
-    length, rim = width * rng.uniform(1, 1.9), neck - rng.uniform(0.1, 0.2)
+    width, height = rng.uniform(0.1, 0.17), rng.uniform(0.09, 0.14)
+    length, rim = width * rng.uniform(1, 1.9), neck - rng.uniform(0.06, 0.18)
     wicker = paint.one_of(rng, "7a5630 4a3420 9a7444 30241c")
     parts = [
         box((0, rim - height / 2, 0), (width, height, length), wicker),

@@ -19,7 +19,7 @@ def colour(code: str) -> np.ndarray:
 
 
 WHITE, BLACK, GREY, GLASS = map(colour, ("ececea", "1c1c1e", "8c8f93", "161c26"))
-_DYES = "d8202a d8202a f07818 f5cd1e f5cd1e 2a9a44 18a0c8 1c50b4 16265e 6a2c91 e0408c"
+_DYES = "d8202a d8202a f07818 e8a020 f5cd1e f5cd1e 2a9a44 18a0c8 1c50b4 16265e 6a2c91 e0408c"
 _RAINBOW = "d8202a f07818 f5cd1e 2a9a44 1c70c4 6a2c91"
 
 
@@ -46,7 +46,8 @@ def palette(rng: Generator) -> np.ndarray:
         colours[0] = one_of(rng, "ececea ececea e8dcc0")
     if rng.random() < 0.3:
         colours[1] = BLACK
-    return rng.permutation(colours)
+    faded = rng.uniform(0.05, 0.35) if rng.random() < 0.35 else 0
+    return rng.permutation(colours) * (1 - faded) + faded * colour("d8c8b0")
 
 
 def canvas(height: int, width: int, ground: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

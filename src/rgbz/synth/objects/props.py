@@ -46,13 +46,11 @@ def house(rng: Generator, walls: str = "e4e0d4 d8c8a8 a86448 b8bcc0 c8b090") -> 
     for end in (-z, z):
         gable = [[(0, ridge, end), (x, eaves + 0.01, end)], [(0, eaves, end), (x, eaves, end)]]
         half += [sheet(gable, wall, smooth=False)]
-    # Each window is a bar through the whole house, so that it shows on opposite walls.
-    for y in 1.6 + 2.9 * np.arange(storeys):
-        half += [box((x / 2, y, 0), (1.2, 1.2, 2 * z + 0.1), paint.GLASS, "gloss")]
-        half += [
-            box((x / 2, y, k * z), (x + 0.1, 1.2, 1.1), paint.GLASS, "gloss")
-            for k in (-0.6, 0, 0.6)
-        ]
+    for sill in 1 + 2.9 * np.arange(storeys):
+        y, across = sill + np.array([[0], [1.2]]), np.array([-0.55, 0.55])
+        panes = [vectors(x / 2 + across, y, end) for end in (-z - 0.03, z + 0.03)]
+        panes += [vectors(x + 0.03, y, at * z + across) for at in (-0.6, 0, 0.6)]
+        half += [sheet(pane, paint.GLASS, "gloss", smooth=False) for pane in panes]
     body = box((0, eaves / 2 - 0.5, 0), (2 * x, eaves + 1, 2 * z), wall)
     return [body, box((1, ridge, z / 2), (0.7, 1.8, 0.7), wall * 0.6), *mirrored(half)]
 

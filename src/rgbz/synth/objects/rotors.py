@@ -13,7 +13,9 @@ def propeller(
     """A propeller on the Y axis, at a random turn. A spinning blade smears into a fan."""
     out = np.array([0.02, 0.15, 0.35, 0.65, 0.9, 1])[:, None]
     if spinning:
-        smear = min(rng.uniform(0.3, 1.3), np.pi / blades) * np.linspace(-1, 1, 7)
+        smear = (rng.uniform(0.15, 0.6) if rng.random() < 0.9 else np.pi / blades) * np.linspace(
+            -1, 1, 7
+        )
         points = vectors(out * np.cos(smear), 0.05 * out * smear, out * np.sin(smear))[[0, 3, 5]]
     else:
         width = np.array([0.04, 0.06, 0.11, 0.09, 0.055, 0.015])[:, None] * (-1, 1)
