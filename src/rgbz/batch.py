@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 
@@ -39,3 +40,10 @@ class Batch(NamedTuple):
     originals: list[tuple[int, int]]
     targets: Targets
     indices: list[int]
+
+    def to(self, device: torch.device) -> "Batch":
+        pixels, sizes, *targets = (
+            tensor.to(device, non_blocking=True)
+            for tensor in (self.pixels, self.sizes, *self.targets)
+        )
+        return self._replace(pixels=pixels, sizes=sizes, targets=Targets(*targets))

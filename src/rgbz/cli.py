@@ -43,7 +43,10 @@ _HYDRA = [
 
 
 class JobFailed(Exception):
-    """A job failed and has said why. Hydra keeps it, so it holds no traceback and no tensors."""
+    """How a job on another machine tells the launching process that it failed.
+
+    A job's own exception never reaches Hydra, which would keep it, and with it the job's tensors.
+    """
 
 
 class Launch(Callback):
@@ -64,7 +67,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if command in ("-h", "--help"):
             print(_overview())
         elif command not in _commands():
-            raise UserError(f"There is no command {command}. Choose from: {', '.join(_commands())}.")
+            raise UserError(
+                f"There is no command {command}. Choose from: {', '.join(_commands())}."
+            )
         elif {"-h", "--help"} & set(rest):
             print(_help(command))
         else:
@@ -91,7 +96,8 @@ def _launch(command: str, arguments: list[str]) -> int:
             if failure not in told:
                 print(failure, file=sys.stderr, flush=True)
             told.add(failure)
-            raise JobFailed
+            if not HydraConfig.get().launcher._target_.endswith("BasicLauncher"):
+                raise JobFailed
 
     status, Launch.out = 0, None
     try:
@@ -105,7 +111,7 @@ def _launch(command: str, arguments: list[str]) -> int:
     module = importlib.import_module(f"rgbz.commands.{command}")
     if Launch.out is not None and hasattr(module, "finish"):
         module.finish(Launch.out)
-    return status
+    return 1 if told else status
 
 
 def _attempt(command: str, config: DictConfig) -> str | None:
@@ -140,6 +146,7 @@ def _command_line(arguments: list[str]) -> Iterator[None]:
     before = sys.argv
     sys.argv = [before[0], *arguments]
     os.environ["HYDRA_FULL_ERROR"] = "1"
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
         yield
     finally:

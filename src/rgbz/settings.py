@@ -3,11 +3,17 @@
 Modules that define settings import nothing heavy, so that a mistyped key is reported at once.
 """
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
+Device = Annotated[
+    Literal["auto", "cpu", "cuda"], BeforeValidator(lambda d: "cuda" if d == "gpu" else d)
+]
+Precision = Annotated[
+    Literal["auto", "32", "32-true", "bf16", "bf16-mixed", "16", "16-mixed"], BeforeValidator(str)
+]
 
 
 class Settings(BaseModel):

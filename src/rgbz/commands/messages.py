@@ -30,7 +30,7 @@ def explain(error: Exception, command: str, config: DictConfig | None = None) ->
 
 
 def _invalid(detail: Any, pointer: str) -> str:
-    key = ".".join(map(str, detail["loc"]))
+    key = ".".join(str(part) for part in detail["loc"] if not str(part).startswith("<"))
     if detail["type"] == "extra_forbidden":
         return f"There is no key {key}. {pointer}"
     if detail["type"] == "value_error":

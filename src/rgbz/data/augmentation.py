@@ -68,9 +68,13 @@ class Augmenter:
                 A.Rotate(turn, rotate_method="ellipse", p=0.5 * (settings.rotate > 0)),
                 A.RandomCrop(height, width),
                 A.HorizontalFlip(p=settings.flip),
-                A.ColorJitter(jitter, jitter, jitter, settings.hue, p=0.8 * (jitter + settings.hue > 0)),
+                A.ColorJitter(
+                    jitter, jitter, jitter, settings.hue, p=0.8 * (jitter + settings.hue > 0)
+                ),
             ],
-            bbox_params=A.BboxParams("pascal_voc", ["objects"], clip=True, filter_invalid_bboxes=True),
+            bbox_params=A.BboxParams(
+                "pascal_voc", ["objects"], clip=True, filter_invalid_bboxes=True
+            ),
             strict=True,
         )
 

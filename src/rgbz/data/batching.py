@@ -1,6 +1,7 @@
 """Frames to a batch: the one preprocessing that training, evaluation and prediction share."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
@@ -36,7 +37,7 @@ def collate(
     frames: Sequence[Frame], preprocessing: Preprocessing, indices: Sequence[int] = ()
 ) -> Batch:
     sizes = np.array([frame.shape for frame in frames])
-    height, width = (-(-sizes.max(0) // STRIDE) * STRIDE).tolist()
+    height, width = _canvas(sizes.max(0))
     with_depth = preprocessing.channels == "rgbz"
     pixels = np.zeros((len(frames), height, width, 3 + with_depth), np.float32)
     for canvas, frame in zip(pixels, frames, strict=True):
@@ -52,6 +53,22 @@ def collate(
         _targets(frames, height, width),
         list(indices),
     )
+
+
+def alike(shapes: Iterable[tuple[int, int]], most: int) -> list[list[int]]:
+    """Positions in batches of at most `most`, each of images that need the same canvas.
+
+    Padding reaches into the features, so this keeps an image's detections free of its company.
+    """
+    groups = defaultdict(list)
+    for position, shape in enumerate(shapes):
+        groups[_canvas(shape)].append(position)
+    return [g[start : start + most] for g in groups.values() for start in range(0, len(g), most)]
+
+
+def _canvas(shape: Iterable[int]) -> tuple[int, int]:
+    height, width = (-(-int(length) // STRIDE) * STRIDE for length in shape)
+    return height, width
 
 
 def _targets(frames: Sequence[Frame], height: int, width: int) -> Targets:

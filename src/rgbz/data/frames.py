@@ -6,7 +6,9 @@ from typing import Self
 import numpy as np
 from PIL import Image
 
-from rgbz.sample import Sample
+from rgbz.data.settings import Preprocessing
+from rgbz.formats.pixels import load_sample
+from rgbz.sample import Record, Sample
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,14 @@ class Frame:
         rows = np.where(masked, masked.cumsum() - 1, -1)
         none = np.zeros((0, *original), np.uint8)
         frame = cls(
-            sample.rgb, sample.depth, objects.boxes, objects.labels, objects.crowd, rows, none, original
+            sample.rgb,
+            sample.depth,
+            objects.boxes,
+            objects.labels,
+            objects.crowd,
+            rows,
+            none,
+            original,
         ).resized(side)
         masks = np.zeros((masked.sum(), *frame.shape), np.uint8)
         for row, mask in zip(rows, objects.masks, strict=True):
@@ -68,6 +77,11 @@ class Frame:
             boxes=self.boxes * np.tile(np.divide(shape, self.shape)[::-1], 2),
             masks=masks.reshape(-1, *shape),
         )
+
+
+def load_frame(record: Record, preprocessing: Preprocessing, side: int | None = None) -> Frame:
+    sample = load_sample(record, depth=preprocessing.channels == "rgbz")
+    return Frame.of(sample, side or preprocessing.size)
 
 
 def fitted(shape: tuple[int, int], side: int) -> tuple[int, int]:

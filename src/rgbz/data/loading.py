@@ -9,10 +9,9 @@ from torch.utils.data import Dataset
 from rgbz.batch import Batch
 from rgbz.data.augmentation import Augmenter
 from rgbz.data.batching import collate
-from rgbz.data.frames import Frame, fitted
+from rgbz.data.frames import Frame, fitted, load_frame
 from rgbz.data.sensor import as_sensed
 from rgbz.data.settings import Augment, Preprocessing
-from rgbz.formats.pixels import load_sample
 from rgbz.sample import Record
 
 _CACHE_BYTES = 2**30
@@ -25,12 +24,8 @@ class PlainBatches(Dataset[Batch]):
         self.records, self.preprocessing = records, preprocessing
 
     def __getitem__(self, positions: Sequence[int]) -> Batch:
-        frames = [self.frame(position, self.preprocessing.size) for position in positions]
+        frames = [load_frame(self.records[position], self.preprocessing) for position in positions]
         return collate(frames, self.preprocessing, positions)
-
-    def frame(self, position: int, side: int) -> Frame:
-        with_depth = self.preprocessing.channels == "rgbz"
-        return Frame.of(load_sample(self.records[position], depth=with_depth), side)
 
 
 class TrainingBatches(Dataset[Batch]):
@@ -45,7 +40,7 @@ class TrainingBatches(Dataset[Batch]):
         augment: Augment,
         seed: int,
     ) -> None:
-        self.plain = PlainBatches(records, preprocessing)
+        self.records, self.preprocessing = records, preprocessing
         self.order, self.rendered, self.augment, self.seed = order, rendered, augment, seed
         self._augmenter = Augmenter(augment)
         # Where only some images have depth, having it must not tell the network which is which.
@@ -55,27 +50,29 @@ class TrainingBatches(Dataset[Batch]):
 
     def __getitem__(self, samples: Sequence[int]) -> Batch:
         frames = [self._augmented(sample) for sample in samples]
-        return collate(frames, self.plain.preprocessing, self.order[list(samples)].tolist())
+        return collate(frames, self.preprocessing, self.order[list(samples)].tolist())
 
     def _augmented(self, sample: int) -> Frame:
         # Depth has a stream of its own, so that RGB and RGB-Z arms see the same colour images.
         rng, depth_rng = np.random.default_rng([self.seed, sample]).spawn(2)
-        position, size = int(self.order[sample]), self.plain.preprocessing.size
+        position, size = int(self.order[sample]), self.preprocessing.size
         frame = self._load(position, self._augmenter.side(size, rng))
         frame = self._augmenter(frame, fitted(frame.original, size), rng)
         if frame.depth is None or depth_rng.random() < self._dropout:
             return replace(frame, depth=None)
-        if self.plain.records[position].source not in self.rendered:
+        if self.records[position].source not in self.rendered:
             return frame
         noise, holes = self.augment.depth_noise, self.augment.depth_holes
         return replace(frame, depth=as_sensed(frame.depth, noise, holes, depth_rng))
 
     def _load(self, position: int, side: int) -> Frame:
         """Decoding a camera's full-size photo costs as much as training on it, so keep it shrunk."""
-        enough = round(1.5 * self.plain.preprocessing.size * max(self.augment.scale))
-        if max(self.plain.records[position].size) < 1.5 * enough:
-            return self.plain.frame(position, side)
-        frame = self._shrunk.get(position) or self.plain.frame(position, enough)
+        enough = round(1.5 * self.preprocessing.size * max(self.augment.scale))
+        if max(self.records[position].size) < 1.5 * enough:
+            return load_frame(self.records[position], self.preprocessing, side)
+        frame = self._shrunk.get(position) or load_frame(
+            self.records[position], self.preprocessing, enough
+        )
         if position not in self._shrunk and self._shrunk_bytes < _CACHE_BYTES:
             self._shrunk[position] = frame
             depth_bytes = 0 if frame.depth is None else frame.depth.nbytes

@@ -6,7 +6,9 @@ import numpy as np
 _EDGE = 0.1  # neighbouring depths that differ by this share lie on different surfaces
 
 
-def as_sensed(depth: np.ndarray, noise: float, holes: float, rng: np.random.Generator) -> np.ndarray:
+def as_sensed(
+    depth: np.ndarray, noise: float, holes: float, rng: np.random.Generator
+) -> np.ndarray:
     """Depth [H, W] with grain, ripples, ragged edges and patches that returned nothing.
 
     `noise` is the most standard deviation, as a share of the distance, and `holes` the most share

@@ -65,7 +65,9 @@ def _interleaved(groups: dict[str, list[Record]], start: float) -> list[str]:
     names = {key: _class_names(records) for key, records in groups.items()}
     frequency = Counter(name for present in names.values() for name in present)
     strata: dict[str, list[str]] = defaultdict(list)
-    for key in sorted(groups, key=lambda key: hashlib.sha256(key.encode(errors="replace")).digest()):
+    for key in sorted(
+        groups, key=lambda key: hashlib.sha256(key.encode(errors="replace")).digest()
+    ):
         strata[min(names[key], key=lambda name: (frequency[name], name), default="")].append(key)
     turns = [
         ((rank + start) / len(keys), stratum, key)

@@ -89,7 +89,9 @@ class RoiHeads(nn.Module):
         x = F.conv2d(x, spread, up.bias.repeat(4)).relu_().permute(0, 2, 3, 1)
         logits = scorer(x.reshape(count, -1, 1, WIDTH).movedim(3, 1))
         logits = logits[torch.arange(count, device=rois.device), labels].float()
-        return logits.view(count, half, half, 2, 2).transpose(2, 3).reshape(-1, MASK_SIDE, MASK_SIDE)
+        return (
+            logits.view(count, half, half, 2, 2).transpose(2, 3).reshape(-1, MASK_SIDE, MASK_SIDE)
+        )
 
     def _classify(self, pyramid: Pyramid, rois: Tensor) -> tuple[Tensor, Tensor]:
         """For RoIs [B, K, 4], class logits [B K, C + 1] and deltas [B K, C + 1, 4]."""

@@ -13,6 +13,8 @@ from rgbz.model.mask_rcnn import MaskRCNN
 from rgbz.model.pretrained import read_tensors
 from rgbz.model.settings import Architecture, Init
 
+IDLE_BLOCKS = "layer3's extra blocks (idle)"
+
 _BODY = "backbone.body."
 _DETR_BODY = "model.backbone.conv_encoder.model."
 _PREDICTORS = ("roi_heads.box_predictor.", "roi_heads.mask_predictor.mask_fcn_logits.")
@@ -84,8 +86,8 @@ def initial_model(
         _draw_stem(model)
     elif architecture.channels == "rgbz" and DEPTH_FILTER not in weights.state:
         new["depth filter (zero)"] = (DEPTH_FILTER,)
-    if init.name == "r50" and architecture.resnet == "resnet101" and is_shallow(weights):
-        new["layer3's extra blocks (idle)"] = _idle_extra_blocks(model)
+    if init.name == "r50" and architecture.resnet == "resnet101" and _is_shallow(weights):
+        new[IDLE_BLOCKS] = _idle_extra_blocks(model)
     if not weights.whole:
         new["fpn, rpn and RoI heads"] = ("backbone.fpn.", "rpn.", "roi_heads.")
     elif not same_classes:
@@ -94,7 +96,7 @@ def initial_model(
     return model, list(new)
 
 
-def is_shallow(weights: Weights) -> bool:
+def _is_shallow(weights: Weights) -> bool:
     """Whether these lack the blocks that ResNet-101 adds to ResNet-50."""
     return f"{_BODY}layer3.{_RESNET50_BLOCKS}.conv1.weight" not in weights.state
 

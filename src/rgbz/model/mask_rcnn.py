@@ -53,12 +53,16 @@ class MaskRCNN(nn.Module):
         }
 
     @torch.no_grad()
-    def predict(self, batch: Batch, features: Features | None = None) -> list[Instances]:
-        """Each image's detections, best first, at its original size."""
+    def predict(
+        self, batch: Batch, features: Features | None = None, least: float = 0
+    ) -> list[Instances]:
+        """Each image's detections that score at least `least`, best first, at its original size."""
         pyramid, anchors, scan = features or self.features(batch)
         recipe = self.architecture.recipe
         proposals, real = self.rpn.propose(scan, anchors, batch.sizes, recipe.test_proposals)
         found = self.roi_heads.detect(pyramid, proposals, real, batch.sizes, recipe)
+        sure = found.scores.double() >= least
+        found = Detections(*(part[sure] for part in found))
 
         images, boxes, labels, scores = (part.cpu().numpy() for part in found)
         originals = np.array(batch.originals, np.float32)

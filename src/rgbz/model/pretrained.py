@@ -11,13 +11,18 @@ from torchvision.models.detection import MaskRCNN_ResNet50_FPN_Weights
 from rgbz.errors import UserError
 from rgbz.model.settings import Init, ResNet
 
+CHECKPOINT_FORMAT = 1
+
 _RESNETS = ("resnet18", "resnet34", "resnet50", "resnet101")
 # One training recipe throughout, so that backbones differ in depth alone.
 _IMAGENET = {resnet: f"timm/{resnet}.a1_in1k" for resnet in _RESNETS}
 _PUBLISHED: dict[str, dict[str, str]] = {
     "imagenet": _IMAGENET,
     "r50": {**_IMAGENET, "resnet101": _IMAGENET["resnet50"]},
-    "coco_backbone": {"resnet50": "facebook/detr-resnet-50", "resnet101": "facebook/detr-resnet-101"},
+    "coco_backbone": {
+        "resnet50": "facebook/detr-resnet-50",
+        "resnet101": "facebook/detr-resnet-101",
+    },
     "coco": {"resnet50": MaskRCNN_ResNet50_FPN_Weights.COCO_V1.url},
 }
 
@@ -47,12 +52,15 @@ def read_tensors(path: Path) -> Any:
     try:
         if path.suffix == ".safetensors":
             return load_file(path)
-        return torch.load(path, map_location="cpu", weights_only=True)
+        stored = torch.load(path, map_location="cpu", weights_only=True)
     except Exception as error:  # a damaged archive or pickle can raise nearly anything
         raise UserError(
             f"{path} is not a readable file of weights. It is cut short, is something else, or "
             "holds Python objects, which rgbz never loads."
         ) from error
+    if isinstance(stored, dict) and stored.get("rgbz_format", 0) > CHECKPOINT_FORMAT:
+        raise UserError(f"{path} was written by a newer rgbz. Upgrade rgbz to open it.")
+    return stored
 
 
 def _download(origin: str) -> Path:

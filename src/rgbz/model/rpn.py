@@ -83,5 +83,6 @@ class ProposalNetwork(nn.Module):
         total = used.sum().clamp(min=1)
         return {
             "objectness": (objectness * used).sum() / total,
-            "rpn_box": boxes.placement_loss(deltas, truths, anchors[at], _WEIGHTS, positive) / total,
+            "rpn_box": boxes.placement_loss(deltas, truths, anchors[at], _WEIGHTS, positive)
+            / total,
         }

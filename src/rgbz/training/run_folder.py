@@ -25,6 +25,7 @@ class RunInfo(BaseModel):
 
     Attributes:
         id: a digest of the settings, the data and rgbz's code.
+        code: a digest of that code alone.
         test_id: a digest of the test split. Runs that share it can be compared image by image.
         started: seconds since the epoch.
         overrides: what the command line set, in its order, as in {"backbone": "r50"}.
@@ -38,6 +39,7 @@ class RunInfo(BaseModel):
     format: int = FORMAT
     name: str
     id: str
+    code: str
     test_id: str
     started: float
     seconds: float

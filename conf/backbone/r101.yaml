@@ -1,0 +1,1 @@
+resnet: resnet101 # timm's name for it

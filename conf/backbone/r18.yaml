@@ -1,0 +1,1 @@
+resnet: resnet18 # timm's name for it

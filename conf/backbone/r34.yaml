@@ -1,0 +1,1 @@
+resnet: resnet34 # timm's name for it

@@ -1,0 +1,1 @@
+resnet: resnet50 # timm's name for it

@@ -1,0 +1,4 @@
+# Colour, from renders alone. Validation and test images are still the real source's.
+defaults: [_sources, _self_]
+channels: rgb
+real: {weight: 0}

@@ -1,0 +1,3 @@
+# Colour and depth, half from real photos and half from renders.
+defaults: [_sources, _self_]
+channels: rgbz

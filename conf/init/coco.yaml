@@ -1,0 +1,8 @@
+# @package _global_
+# torchvision's whole Mask R-CNN with ResNet-50, trained on COCO.
+defaults: [imagenet, _self_]
+init:
+  name: coco
+  backbone_lr: 0.1 # these weights are about a tenth the size of timm's
+anchors:
+  sizes: [32, 64, 128, 256, 512] # the ones that it was trained with

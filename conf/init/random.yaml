@@ -1,0 +1,3 @@
+# No pretraining. The backbone's norms train along with it, so use freeze=none.
+defaults: [imagenet, _self_]
+name: random

@@ -1,0 +1,102 @@
+"""Training from where a run stands to its end, one Lightning fit for each stage."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pytorch_lightning as pl
+from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.strategies import DDPStrategy
+
+from rgbz import hardware
+from rgbz.checkpoint import Checkpoint
+from rgbz.console import say
+from rgbz.model.freezing import freeze, parts
+from rgbz.model.mask_rcnn import MaskRCNN
+from rgbz.training.callbacks import Reporter, Saver
+from rgbz.training.datamodule import MixedData
+from rgbz.training.module import DetectorModule
+from rgbz.training.run_folder import RunFolder
+from rgbz.training.schedule import Progress
+from rgbz.training.settings import Trainer
+from rgbz.training.tracking import Tracker
+
+
+def fit(
+    model: MaskRCNN, data: MixedData, blank: Checkpoint, folder: RunFolder, tracker: Tracker
+) -> float:
+    """Train to the end, and return the seconds that earlier, broken attempts had spent.
+
+    `blank` is the run's checkpoint without its weights. Every stage starts from last.ckpt, so resuming is the ordinary path, and what other processes
+    trained comes back the same way.
+    """
+    schedule = data.schedule
+    settings = schedule.settings
+    has_masks = any(record.instances.has_mask.any() for record in data.val_records)
+    monitor = "mask/AP" if has_masks and model.architecture.masked else "box/AP"
+    earlier = None
+    while True:
+        optimiser = None
+        if folder.last.exists():
+            last = Checkpoint.load(folder.last)
+            assert last.resume is not None
+            model.load_state_dict(last.state_dict)
+            schedule.progress = Progress.model_validate(last.resume["progress"])
+            optimiser = last.resume["optimiser"]
+            del last
+        earlier = schedule.progress.seconds if earlier is None else earlier
+        if schedule.done:
+            return earlier
+        freeze(model.train(), schedule.policy, settings.freeze.depth_filter)
+        say(f"From step {schedule.progress.step}, {_what_trains(model)}")
+        with _quiet_lightning():
+            trainer = _trainer(
+                settings.trainer, [Saver(folder, blank, monitor), Reporter(tracker, monitor)]
+            )
+            trainer.fit(DetectorModule(model, data, schedule, optimiser), datamodule=data)
+
+
+def _trainer(settings: Trainer, callbacks: list[pl.Callback]) -> pl.Trainer:
+    device = hardware.pick_device(settings.accelerator)
+    # The usual DDP launcher would rerun the command line, and with it a whole sweep.
+    spawned = DDPStrategy(
+        start_method="spawn", find_unused_parameters=True, broadcast_buffers=False
+    )
+    return pl.Trainer(
+        accelerator=device.type,
+        devices=settings.devices,
+        strategy=spawned if settings.devices > 1 else "auto",
+        plugins=[LightningEnvironment()],  # a Slurm job is one run, whatever its variables say
+        precision=hardware.pick_precision(settings.precision, device),
+        callbacks=callbacks,
+        max_epochs=-1,
+        reload_dataloaders_every_n_epochs=1,
+        use_distributed_sampler=False,
+        num_sanity_val_steps=0,
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
+    )
+
+
+def _what_trains(model: MaskRCNN) -> str:
+    trains = {name: any(p.requires_grad for p in group) for name, group in parts(model).items()}
+    count = sum(p.numel() for p in model.parameters() if p.requires_grad)
+    frozen = [name for name, on in trains.items() if not on]
+    frozen += ["the backbone's norms"] * model.architecture.frozen_norm
+    return (
+        f"training {', '.join(name for name, on in trains.items() if on)} "
+        f"({count / 1e6:.1f} M weights). Frozen: {', '.join(frozen) or 'nothing'}."
+    )
+
+
+@contextmanager
+def _quiet_lightning() -> Iterator[None]:
+    """Its banners and hints are about choices that rgbz has made on purpose."""
+    for name in ("pytorch_lightning", "lightning_fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="pytorch_lightning")
+        yield

@@ -1,0 +1,152 @@
+"""The LightningModule around Mask R-CNN."""
+
+import math
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from torch import Tensor
+from torchmetrics import MeanMetric
+
+from rgbz.batch import Batch
+from rgbz.errors import UserError
+from rgbz.metrics.scores import DetectionScores
+from rgbz.model.freezing import parts
+from rgbz.model.mask_rcnn import MaskRCNN
+from rgbz.training.datamodule import MixedData
+from rgbz.training.schedule import Row, Schedule
+
+LOSSES = ("objectness", "rpn_box", "class", "box", "mask")
+_STEPS_BETWEEN_GPU_READS = 20
+
+
+class DetectorModule(pl.LightningModule):
+    """Trains one stage. After each validation, the history has a new row and `thresholds` is set."""
+
+    def __init__(
+        self, model: MaskRCNN, data: MixedData, schedule: Schedule, optimiser: dict[str, Any] | None
+    ) -> None:
+        super().__init__()
+        self.model, self.data, self.schedule = model, data, schedule
+        self.settings = schedule.settings
+        self.scores = DetectionScores(model.architecture.classes, self.settings.metrics)
+        self.val_losses = torch.nn.ModuleList(MeanMetric(nan_strategy="disable") for _ in LOSSES)
+        self.thresholds: dict[str, float | None] = {}
+        self._optimiser_state = optimiser
+        self._unread: list[tuple[Tensor, list[int]]] = []
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        settings = self.settings.optimiser
+        groups = []
+        for name, parameters in parts(self.model).items():
+            factor = 1.0
+            if name == "depth filter":
+                factor = settings.depth_lr
+            elif name.startswith(("stem", "layer")):
+                factor = self.settings.init.backbone_lr
+            for decays in (True, False):  # biases and norms are not decayed
+                chosen = [p for p in parameters if p.requires_grad and (p.dim() > 1) == decays]
+                decay = settings.weight_decay * decays
+                if chosen:
+                    groups.append(
+                        {"params": chosen, "peak": settings.lr * factor, "weight_decay": decay}
+                    )
+        # A fused step unscales float16 gradients itself, too late for clipping them.
+        fused = self.trainer.precision != "16-mixed"
+        optimiser: torch.optim.Optimizer
+        if settings.name == "sgd":
+            optimiser = torch.optim.SGD(groups, momentum=settings.momentum, fused=fused)
+        else:
+            optimiser = torch.optim.AdamW(groups, betas=(settings.momentum, 0.999), fused=fused)
+        if self._optimiser_state is not None:
+            optimiser.load_state_dict(self._optimiser_state)
+            self._optimiser_state = None
+        return optimiser
+
+    def configure_gradient_clipping(self, *_: Any, **__: Any) -> None:
+        settings = self.settings.optimiser
+        if settings.clip is not None and settings.clip_by == "norm":
+            torch.nn.utils.clip_grad_norm_(self.parameters(), settings.clip)
+        elif settings.clip is not None:
+            torch.nn.utils.clip_grad_value_(self.parameters(), settings.clip)
+
+    def training_step(self, batch: Batch, _: int) -> Tensor:
+        rate, step = self.schedule.rate(), self.schedule.progress.step
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = group["peak"] * rate
+        self._lr = self.settings.optimiser.lr * rate
+        _seed(self.device, self.settings.seed, step, self.global_rank)
+        losses = self.model.losses(batch)
+        stacked = torch.stack([losses[name] for name in LOSSES])
+        self._unread.append((stacked.detach(), batch.indices))
+        self.schedule.progress.step += 1
+        # Reading a loss makes the host wait for the GPU, so there they are read in bulk.
+        if self.device.type == "cpu" or len(self._unread) == _STEPS_BETWEEN_GPU_READS:
+            self.read_losses()
+        if not stacked.requires_grad:  # only the mask head trains, and this batch has no masks
+            return sum(p.sum() * 0 for p in self.parameters() if p.requires_grad) + stacked.sum()
+        return stacked.sum()
+
+    def read_losses(self) -> None:
+        """Move the steps' losses into the run's progress, and stop at any that is not a number."""
+        progress = self.schedule.progress
+        for step, (losses, positions) in enumerate(self._unread, progress.step - len(self._unread)):
+            values = losses.tolist()
+            if not math.isfinite(sum(values)):
+                images = ", ".join(str(self.data.train_records[i].image) for i in positions)
+                raise UserError(
+                    f"The loss is not a number at step {step + 1}, on {images}. Any checkpoints "
+                    "from before are kept. Check those images' labels, or lower optimiser.lr."
+                )
+            progress.losses.append(dict(zip(LOSSES, values, strict=True)))
+        self._unread.clear()
+
+    def validation_step(self, batch: Batch, _: int) -> None:
+        features = self.model.features(batch)
+        _seed(self.device, batch.indices[0])  # the same samples of anchors and RoIs every time
+        losses = self.model.losses(batch, features)
+        for mean, name in zip(self.val_losses, LOSSES, strict=True):
+            mean.update(losses[name], len(batch.indices))
+        records = [self.data.val_records[position] for position in batch.indices]
+        self.scores.update(records, self.model.predict(batch, features))
+
+    def on_validation_epoch_end(self) -> None:
+        self.read_losses()
+        progress = self.schedule.progress
+        self.scores.tuned = self.thresholds = self.scores.best_thresholds()
+        validation = {n: m.compute().item() for n, m in zip(LOSSES, self.val_losses, strict=True)}
+        images = progress.step * self.settings.data.batch_size
+        progress.history.append(
+            {
+                "step": progress.step,
+                "epoch": images / len(self.data.train_records),
+                "seconds": progress.seconds,
+                "stage": progress.stage + 1,
+                "lr": self._lr,
+                **loss_row("train", progress.losses),
+                **loss_row("val", [validation]),
+                **{f"val/{name}": value for name, value in self.scores.compute().items()},
+            }
+        )
+        progress.losses = []
+        for metric in (self.scores, *self.val_losses):
+            metric.reset()
+        stage = progress.stage
+        self.schedule.validated(sum(validation.values()))
+        self.trainer.should_stop = progress.stage != stage
+
+
+def loss_row(split: str, steps: list[dict[str, float]]) -> Row:
+    """The mean of each loss over some steps, and their sum."""
+    means = {name: sum(step[name] for step in steps) / len(steps) for name in LOSSES}
+    return {f"{split}/loss": sum(means.values())} | {
+        f"{split}/loss_{n}": v for n, v in means.items()
+    }
+
+
+def _seed(device: torch.device, *key: int) -> None:
+    """Make a step's random draws depend on its key, and not on what ran before."""
+    generator = torch.default_generator
+    if device.type == "cuda":
+        generator = torch.cuda.default_generators[device.index]
+    generator.manual_seed(hash(key) % 2**63)

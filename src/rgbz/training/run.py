@@ -1,0 +1,197 @@
+"""One run, from its settings to its finished folder."""
+
+import gc
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+import yaml
+from filelock import FileLock
+
+from rgbz import hardware
+from rgbz.checkpoint import Checkpoint
+from rgbz.console import say, table
+from rgbz.detector import Detector
+from rgbz.errors import UserError
+from rgbz.files import write_text
+from rgbz.formats.coco_out import category_ids, write_coco
+from rgbz.model.initial import IDLE_BLOCKS, initial_model, read_weights
+from rgbz.model.mask_rcnn import MaskRCNN
+from rgbz.model.pretrained import locate
+from rgbz.model.settings import Architecture
+from rgbz.training.datamodule import MixedData
+from rgbz.training.fitting import fit
+from rgbz.training.identity import code_id, fingerprint, run_id, split_id
+from rgbz.training.run_folder import RunFolder, RunInfo, SourceUse
+from rgbz.training.schedule import Progress, Schedule
+from rgbz.training.scoring import headlines
+from rgbz.training.settings import RunSettings
+from rgbz.training.sources import STAND_IN_NOTE, Mix, assemble
+from rgbz.training.testing import score
+from rgbz.training.tracking import Tracker, tracking
+
+
+@dataclass(frozen=True)
+class Job:
+    """How a run was asked for, as RunInfo records it. `label` begins its folder's name."""
+
+    label: str = "run"
+    group: str = "rgbz"
+    position: int = 0
+    overrides: dict[str, str] = field(default_factory=dict)
+    choices: dict[str, str] = field(default_factory=dict)
+
+
+def train(settings: RunSettings, job: Job) -> RunFolder:
+    """Run it, resume it, or find it finished."""
+    started = time.time()
+    _check_devices(settings)
+    hardware.keep_freed_memory()
+    gc.collect()  # a sweep's last job is held in Lightning's reference cycles
+    weights = locate(settings.init, settings.backbone.resnet)
+    mix = assemble(settings.data)
+    model, notes = _first_model(settings, mix, weights)
+
+    identity = run_id(settings, [*mix.records, *mix.real.records], weights)
+    out = Path(settings.out)
+    folder = RunFolder(next(out.glob(f"*-{identity}"), out / f"{job.label}-{identity}"))
+    folder.path.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.path / ".lock"):  # another command may be running this very job
+        if folder.finished:
+            say(f"Finished already: {folder.path}")
+            return folder
+        _introduce(mix, notes, folder)
+        for leftover in folder.path.glob(".partial-*"):
+            leftover.unlink()
+        blank = _blank_checkpoint(settings, mix, model, notes)
+        write_text(folder.config, yaml.safe_dump(blank.config, sort_keys=False, allow_unicode=True))
+        data = MixedData(mix, settings, Schedule(settings, Progress()))
+        config = {**blank.config, "choices": job.choices, "notes": notes}
+        with tracking(settings.logger, folder.path, identity, job.group, config) as tracker:
+            earlier = fit(model, data, blank, folder, tracker)
+            best, steps = Checkpoint.load(folder.best), data.schedule.progress.step
+            _test(best, mix, settings, folder, tracker)
+        realised = data.realised_shares(steps)
+        info = RunInfo(
+            name=folder.path.name,
+            id=identity,
+            code=code_id(),
+            test_id=split_id(mix.real.split("test")),
+            started=started,
+            seconds=time.time() - started + earlier,
+            overrides=job.overrides,
+            choices=job.choices,
+            position=job.position,
+            seed=settings.seed,
+            steps=steps,
+            best_step=best.step,
+            channels=settings.data.channels,
+            classes=list(mix.classes),
+            sources={
+                name: SourceUse(
+                    images=len(records), share=mix.shares[name], realised=realised[name]
+                )
+                for name, records in mix.train.items()
+            },
+            stand_in=mix.stand_in,
+            notes=notes,
+            thresholds=best.thresholds,
+        )
+        folder.finish(info)
+    return folder
+
+
+def _check_devices(settings: RunSettings) -> None:
+    device, count = hardware.pick_device(settings.trainer.accelerator), settings.trainer.devices
+    if device.type == "cuda" and count > torch.cuda.device_count():
+        raise UserError(f"trainer.devices={count}, but there are {torch.cuda.device_count()} GPUs.")
+    if settings.data.batch_size % count:
+        raise UserError(
+            f"data.batch_size={settings.data.batch_size} is shared among trainer.devices={count}, "
+            "so it must be a multiple of that."
+        )
+
+
+def _first_model(settings: RunSettings, mix: Mix, file: Path | None) -> tuple[MaskRCNN, list[str]]:
+    """The model at step 0, and the caveats on whatever it scores."""
+    architecture = Architecture(
+        resnet=settings.backbone.resnet,
+        channels=settings.data.channels,
+        classes=mix.classes,
+        masked=mix.masked,
+        anchors=settings.anchors,
+        recipe=settings.recipe,
+    )
+    if "mask" in settings.freeze.stages and not architecture.masked:
+        raise UserError("freeze=mask trains the mask head alone, and no training image has a mask.")
+    torch.manual_seed(settings.seed)
+    weights = None if file is None else read_weights(file)
+    model, new = initial_model(architecture, weights, settings.init)
+    origin = settings.init.path or f"init={settings.init.name}"
+    say(
+        f"\n{architecture.resnet} on {architecture.channels}, from {origin}. New: {'; '.join(new) or 'nothing'}."
+    )
+
+    notes = [STAND_IN_NOTE] * mix.stand_in
+    if IDLE_BLOCKS in new:
+        trained = {"stage4", "none"} & set(settings.freeze.stages)
+        notes.append(
+            "init=r50 starts ResNet-101 from ResNet-50's weights: "
+            + (
+                "its extra blocks are not pretrained"
+                if trained
+                else "frozen, it is exactly ResNet-50"
+            )
+            + ", so this run says nothing about a pretrained ResNet-101."
+        )
+    if architecture.channels == "rgbz" and not any(r.depth for r in mix.real.split("test")):
+        notes.append("The test images have no depth, so this run says nothing about depth.")
+    return model, notes
+
+
+def _introduce(mix: Mix, notes: list[str], folder: RunFolder) -> None:
+    rows = []
+    for name, records in mix.train.items():
+        present = {each for record in records for each in record.instances.names}
+        lacks = ", ".join(each for each in mix.classes if each not in present)
+        with_depth = sum(record.depth is not None for record in records)
+        shown = "stand-in" if name == "real" and mix.stand_in else name
+        rows.append([shown, f"{mix.shares[name]:.0%}", len(records), with_depth, lacks or None])
+    say(table(["source", "share", "images", "with depth", "lacks"], rows))
+    say(f"Classes: {', '.join(mix.classes)}.")
+    say(f"{len(mix.real.split('val'))} validation and {len(mix.real.split('test'))} test images.")
+    for note in notes:
+        say(f"Note: {note}")
+    say(f"Writing to {folder.path}")
+
+
+def _blank_checkpoint(
+    settings: RunSettings, mix: Mix, model: MaskRCNN, notes: list[str]
+) -> Checkpoint:
+    stored = [r for r in mix.records if r.source not in mix.rendered] + mix.real.split("val")
+    return Checkpoint(
+        architecture=model.architecture,
+        preprocessing=settings.data.preprocessing,
+        category_ids=category_ids(mix.real.split("test"), mix.classes),
+        seen=sorted(map(fingerprint, stored)),
+        notes=notes,
+        config=settings.model_dump(mode="json"),
+    )
+
+
+def _test(
+    best: Checkpoint, mix: Mix, settings: RunSettings, folder: RunFolder, tracker: Tracker
+) -> None:
+    """Score the test split, once, with the weights and thresholds that validation chose."""
+    detector = Detector(best, settings.trainer.accelerator, settings.trainer.precision)
+    scored = score(detector, mix.real.split("test"), mix.classes, settings.metrics)
+    figures = scored.write(folder.path, "stand-in " * mix.stand_in)
+    write_coco(folder.truth, scored.records, mix.classes)
+    tracker.log({f"test/{name}": value for name, value in figures.items()})
+    tracker.table("test/confusion", scored.confusion())
+    tracker.overlays("test/overlays", scored.examples())
+    say(
+        f"{'Stand-in test' if mix.stand_in else 'Test'} split, with the weights of step {best.step}:"
+    )
+    say(headlines(figures))

@@ -1,0 +1,154 @@
+"""A run's data: its sources read or rendered, joined by class name, and given their shares."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from rgbz.console import say
+from rgbz.data.mixing import resolve_shares
+from rgbz.data.splits import subset, with_splits
+from rgbz.errors import UserError
+from rgbz.formats.classes import class_key
+from rgbz.formats.problems import summarise
+from rgbz.formats.read import read_source
+from rgbz.formats.settings import ReadSettings
+from rgbz.sample import SPLITS, Record, Source
+from rgbz.synth.settings import RenderSettings
+from rgbz.synth.sets import cached_set, renderable
+from rgbz.training.identity import fingerprint
+from rgbz.training.settings import Data, RenderedSource, StoredSource
+
+STAND_IN_NOTE = (
+    "No real photos were given (data.real.path): validation and test images are a rendered "
+    "stand-in, and say nothing about real photos."
+)
+
+
+@dataclass(frozen=True)
+class Mix:
+    """What a run trains, validates and tests on. All labels index the real source's classes.
+
+    Attributes:
+        train: the training images of each source that has a share.
+        rendered: the sources whose depth is too perfect.
+    """
+
+    real: Source
+    stand_in: bool
+    train: dict[str, list[Record]]
+    shares: dict[str, float]
+    rendered: frozenset[str]
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.real.classes
+
+    @property
+    def records(self) -> list[Record]:
+        """All the training images, source after source."""
+        return [record for records in self.train.values() for record in records]
+
+    @property
+    def masked(self) -> tuple[str, ...]:
+        """The classes that have masks to learn from."""
+        labels = {
+            label
+            for objects in (record.instances for record in self.records)
+            for label in objects.labels[objects.has_mask & ~objects.crowd].tolist()
+        }
+        return tuple(self.classes[label] for label in sorted(labels))
+
+
+def assemble(data: Data) -> Mix:
+    """Read every stored source before rendering any, so that a mistake is reported at once."""
+    sources = data.sources
+    shares = resolve_shares(
+        {name: source.share for name, source in sources.items()},
+        {name: source.weight for name, source in sources.items()},
+    )
+    shares = {name: share for name, share in shares.items() if share > 0}
+    stand_in = data.real.path is None
+    real = real_source(data)
+    for split in SPLITS:
+        if not real.split(split):
+            raise UserError(
+                f"{data.real.path} leaves no images for the {split} split. A run needs at least "
+                "three images, in three groups."
+            )
+    train = {"real": subset(real.split("train"), data.real.limit)}
+    for name in sorted(shares.keys() - {"real"}, key=lambda n: (sources[n].path is None, n)):
+        settings = sources[name]
+        if settings.path is None:
+            like = () if stand_in else train["real"]
+            path = _render(name, settings, real.classes, data.size, like)
+            settings = settings.model_copy(update={"path": path})
+        train[name] = _training_images(read_and_tell(settings, name), real, settings.limit)
+    rendered = frozenset(name for name in shares if sources[name].rendered)
+    return Mix(real, stand_in, {name: train[name] for name in shares}, shares, rendered)
+
+
+def real_source(data: Data) -> Source:
+    """The real source with all three splits, or its stand-in."""
+    settings: ReadSettings = data.real
+    if settings.path is None:
+        wanted = RenderSettings(count=data.stand_in_images, size=data.size, stand_in=True)
+        settings = settings.model_copy(update={"path": str(cached_set(wanted))})
+    source = read_and_tell(settings, "real")
+    if not any(len(record.instances) for record in source.records):
+        raise UserError(f"{settings.path} holds no labelled objects.")
+    return with_splits(source)
+
+
+def read_and_tell(settings: ReadSettings, name: str = "real", pixels: bool = True) -> Source:
+    """Read a source, counting each kind of thing that was mended or skipped, with its first case."""
+    source = read_source(settings, name, pixels)
+    if source.problems:
+        say(f"In the {name} source, as `rgbz inspect` would list in full:")
+        say("\n".join(f"  {line}" for line in summarise(source.problems, examples=1)))
+    return source
+
+
+def _render(
+    name: str, settings: StoredSource, classes: tuple[str, ...], size: int, like: Sequence[Record]
+) -> str:
+    if not isinstance(settings, RenderedSource):
+        raise UserError(f"data.{name} needs a path, or a scene to render.")
+    keys = {key: getattr(settings, key) for key in RenderSettings.model_fields}
+    offered = settings.classes or renderable(RenderSettings(**keys))
+    renamed = {each: (settings.rename or {}).get(each, each) for each in offered}
+    shared = _in_common(name, renamed.values(), classes)
+    drawn = [each for each in offered if renamed[each] in shared]
+    return str(cached_set(RenderSettings(**{**keys, "classes": drawn, "size": size}), like))
+
+
+def _training_images(source: Source, real: Source, limit: int | None) -> list[Record]:
+    """A further source's training images, less any that the real source holds out."""
+    _in_common(source.name, source.classes, real.classes)
+    spelling = {class_key(name): name for name in real.classes}
+    names = tuple(spelling.get(class_key(name), name) for name in source.classes)
+    held_out = {fingerprint(record) for record in real.records if record.split != "train"}
+    records = [record for record in source.records if record.split in ("train", None)]
+    records = records or source.records
+    usable = [record for record in records if fingerprint(record) not in held_out]
+    if len(usable) < len(records):
+        say(f"{source.name}: left out {len(records) - len(usable)} real val or test images.")
+    if not usable:
+        raise UserError(f"data.{source.name} has no images to train on.")
+    if ignored := [name for name in names if name not in real.classes]:
+        say(f"{source.name}: the real source has no {', '.join(ignored)}, so they are background.")
+    joined = [
+        replace(record, instances=replace(record.instances, classes=names).relabelled(real.classes))
+        for record in usable
+    ]
+    return subset(joined, limit)
+
+
+def _in_common(name: str, offered: Iterable[str], classes: tuple[str, ...]) -> list[str]:
+    offered = list(offered)
+    shared = [each for each in offered if class_key(each) in map(class_key, classes)]
+    if not shared:
+        raise UserError(
+            f"data.{name} has {', '.join(offered)}, and the real source has {', '.join(classes)}: "
+            f"no class is in both. Match them, as in data.real.rename='{{{classes[0]}:{offered[0]}}}'"
+            ", or train on photos alone with data=rgb_real or data=rgbz_real."
+        )
+    return shared

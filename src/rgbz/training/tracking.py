@@ -1,0 +1,145 @@
+"""One W&B run for each job. This is the one module that imports wandb.
+
+Nothing leaves the machine unless the user has logged in, and no fault of W&B's stops a run.
+"""
+
+import netrc
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlparse
+
+import numpy as np
+
+from rgbz.console import say
+from rgbz.sample import Instances, Sample
+from rgbz.training.settings import Logger
+
+_SECONDS_TO_CONNECT = 30
+
+
+class Tracker:
+    """Logs to a W&B run, or does nothing if there is none."""
+
+    def __init__(self, run: Any = None, pictures: bool = False) -> None:
+        self.run, self.pictures = run, pictures
+
+    def log(self, values: Mapping[str, Any]) -> None:
+        if self.run is not None:
+            with self._guarded():
+                self.run.log({key: value for key, value in values.items() if value is not None})
+
+    def table(self, key: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        if self.run is not None and rows:
+            with self._guarded():
+                cells = [[row.get(column) for column in rows[0]] for row in rows]
+                self.log({key: _wandb().Table(list(rows[0]), cells, allow_mixed_types=True)})
+
+    def overlays(self, key: str, shown: Mapping[str, tuple[Sample, Instances]]) -> None:
+        """Images under their captions, with truth and prediction as layers to switch on and off."""
+        if self.run is not None and self.pictures:
+            with self._guarded():
+                self.log({key: [_layered(caption, *pair) for caption, pair in shown.items()]})
+
+    def close(self, failed: bool) -> None:
+        if self.run is not None:
+            with self._guarded():
+                self.run.finish(exit_code=int(failed))
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            say(f"W&B failed ({error}). The run goes on, and its folder has every figure.")
+
+
+@contextmanager
+def tracking(
+    settings: Logger, folder: Path, run_id: str, group: str, config: dict[str, Any]
+) -> Iterator[Tracker]:
+    """A run that is always finished on the way out. The same `run_id` continues the same run."""
+    tracker = Tracker()
+    for mode in _modes(settings):
+        with tracker._guarded():
+            wandb = _wandb()
+            tracker.run = wandb.init(
+                project=settings.project,
+                entity=settings.entity,
+                group=settings.group or group,
+                name=folder.name,
+                id=run_id,
+                resume="allow" if mode == "online" else None,
+                config=config,
+                dir=folder,
+                mode=mode,
+                reinit="create_new",
+                settings=wandb.Settings(
+                    silent=mode == "offline", console="off", init_timeout=_SECONDS_TO_CONNECT
+                ),
+            )
+            tracker.run.define_metric("*", step_metric="step")
+            tracker.pictures = mode == "offline" or settings.pictures
+            break
+    failed = True
+    try:
+        yield tracker
+        failed = False
+    finally:
+        tracker.close(failed)
+
+
+def _modes(settings: Logger) -> list[str]:
+    """The modes to try in turn: a service that cannot be reached falls back to the disk."""
+    asked = {settings.mode, os.environ.get("WANDB_MODE")}
+    if "disabled" in asked:
+        return []
+    return (
+        ["offline"] if asked & {"offline", "dryrun"} or not _logged_in() else ["online", "offline"]
+    )
+
+
+def _logged_in() -> bool:
+    """Whether `wandb login` was run or a key is set, found without asking the user or the network."""
+    host = urlparse(os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")).netloc
+    for file in filter(
+        None, [os.environ.get("NETRC"), Path.home() / ".netrc", Path.home() / "_netrc"]
+    ):
+        with suppress(OSError, netrc.NetrcParseError):
+            if host in netrc.netrc(file).hosts:
+                return True
+    return bool(os.environ.get("WANDB_API_KEY"))
+
+
+def _wandb() -> Any:
+    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+    import wandb
+
+    return wandb
+
+
+def _layered(caption: str, sample: Sample, found: Instances) -> Any:
+    boxes, masks = {}, {}
+    for layer, objects in {"truth": sample.instances, "prediction": found}.items():
+        names = dict(enumerate(objects.classes, 1))
+        boxes[layer] = {"box_data": list(_box_data(objects)), "class_labels": names}
+        if objects.has_mask.any():
+            classes = np.zeros(sample.rgb.shape[:2], np.uint8)
+            for label, mask in zip(objects.labels[::-1], objects.masks[::-1], strict=True):
+                if mask is not None and label < 255:
+                    classes[mask.array()] = label + 1
+            masks[layer] = {"mask_data": classes, "class_labels": names}
+    return _wandb().Image(sample.rgb, caption=caption, boxes=boxes, masks=masks, file_type="jpg")
+
+
+def _box_data(objects: Instances) -> Iterator[dict[str, Any]]:
+    for i, (box, name) in enumerate(zip(objects.boxes.tolist(), objects.names, strict=True)):
+        yield {
+            "position": dict(zip(("minX", "minY", "maxX", "maxY"), box, strict=True)),
+            "domain": "pixel",
+            "class_id": int(objects.labels[i]) + 1,
+            "box_caption": name,
+            "scores": {} if objects.scores is None else {"score": float(objects.scores[i])},
+        }
