@@ -5,6 +5,9 @@ from hypothesis import strategies as st
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+from rgbz.formats.read import read_source
+from rgbz.formats.results import read_results
+from rgbz.formats.settings import ReadSettings
 from rgbz.metrics.coco import TWELVE, f1_of_ap_and_ar
 from rgbz.metrics.settings import MetricSettings
 from rgbz.metrics.summary import summarise
@@ -93,10 +96,6 @@ def test_only_the_best_hundred_detections_of_a_class_count_towards_ap():
 
 @pytest.mark.parametrize(("kind", "results"), [("box", "fakebbox"), ("mask", "fakesegm")])
 def test_cocoapis_published_scores(real_data, kind, results):
-    from rgbz.formats.read import read_source
-    from rgbz.formats.results import read_results
-    from rgbz.formats.settings import ReadSettings
-
     folder = real_data / "coco-eval-parity"
     source = read_source(
         ReadSettings(path=str(folder / "instances_val2014_100.json")), pixels=False

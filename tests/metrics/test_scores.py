@@ -85,7 +85,7 @@ def test_padded_unequal_and_empty_shards_give_one_processs_figures(tmp_path, pyt
     assert [json.loads(line) for line in lines if line.startswith("{")] == [expected] * 6
 
 
-@pytest.mark.parametrize("module", ["rgbz.metrics.summary"])
+@pytest.mark.parametrize("module", ["rgbz.metrics.summary", "rgbz.study.report"])
 def test_scoring_needs_no_torch(module):
     script = f"import sys, {module}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -77,7 +77,7 @@ def curves(
             for line in lines:
                 _draw_line(axes, line, colours[line.label], marked=ticks is not None)
             axes.set(xlabel=x_label * (i + columns >= len(panels)))
-            axes.set(ylabel=y_label * (i % columns == 0), ylim=(0, 1.02 if unit else None))
+            axes.set(ylabel=y_label * (i % columns == 0), ylim=(0, 1.02) if unit else None)
             axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
             axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
             if ticks is not None:
@@ -119,10 +119,13 @@ def stacks(parts: Sequence[Series], rows: Sequence[str], x_label: str) -> bytes:
         return _png(figure)
 
 
-def forest(columns: Sequence[Series], rows: Sequence[str], clear: np.ndarray) -> bytes:
+def forest(
+    columns: Sequence[Series], rows: Sequence[str], heads: Sequence[bool], clear: np.ndarray
+) -> bytes:
     """A panel for each series: a difference and its interval on each row, about a line at 0.
 
-    `clear` is bool [columns, rows], and picks the differences that get a colour.
+    `heads` picks the rows that lead a group. `clear`, bool [columns, rows], picks the differences
+    that get a colour.
     """
     with _chart({each.label: [] for each in columns}, rows, 0.8 + 0.36 * len(rows)) as (figure, _):
         panels = figure.subplots(1, len(columns), sharex=True, sharey=True, squeeze=False)[0]
@@ -130,11 +133,18 @@ def forest(columns: Sequence[Series], rows: Sequence[str], clear: np.ndarray) ->
             signed = np.where(np.asarray(column.y) > 0, COLOURS[3], COLOURS[2])
             colours = np.where(settled, signed, COLOURS[0]).tolist()
             axes.axvline(0, color="#1c1e22", linewidth=0.8)
-            axes.hlines(range(len(rows)), column.low, column.high, colours, linewidth=2)
-            axes.scatter(column.y, range(len(rows)), 30, colours, zorder=3)
+            axes.hlines(
+                range(len(rows)), column.low, column.high, colours, linewidth=1.5 + np.array(heads)
+            )
+            axes.scatter(column.y, range(len(rows)), 18 + 32 * np.array(heads), colours, zorder=3)
+            for row in np.flatnonzero(heads)[1:]:
+                axes.axhline(row - 0.5, color="#9aa1ab", linewidth=0.6)
             axes.set_title(column.label)
+            axes.grid(False, axis="y")
             axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         _name_rows(panels[0], rows)
+        for label, head in zip(panels[0].get_yticklabels(), heads, strict=True):
+            label.set_color("black" if head else "#7b838e")
         return _png(figure)
 
 

@@ -9,7 +9,7 @@ from rgbz.metrics.matching import false_alarms, match
 from rgbz.metrics.shapes import Overlaps, Shapes
 
 ERRORS = ("missed", "wrong class", "poorly placed", "duplicate", "background")
-SIZES = ("under 16 px", "16 to 32 px", "32 to 96 px", "96 px and over")
+SIZES = ("under 16 px", "16 to 32 px", "32 to 96 px", "over 96 px")
 _SIDES = np.array([16, 32, 96])
 _NEAR = 0.1
 

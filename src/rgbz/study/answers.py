@@ -6,7 +6,7 @@ import numpy as np
 
 from rgbz.draw.plots import Series, curves, forest
 from rgbz.metrics.shapes import KINDS
-from rgbz.study.comparisons import ONE_SEED, Comparison, Difference
+from rgbz.study.comparisons import Comparison, Difference
 from rgbz.study.design import Arm, spelt
 from rgbz.study.evidence import FIGURES
 from rgbz.study.exhibits import Finding, Picture, Row, Study, Table, counted, mean_of, over_seeds
@@ -17,12 +17,13 @@ from rgbz.study.runs import Run
 def findings(study: Study, comparisons: list[Comparison], said: Sequence[str]) -> Iterator[Finding]:
     """A finding for each comparison or, if there is none, the scores. `said` is not repeated."""
     for each in comparisons:
-        where = f", {'' if each.parts else 'where '}{each.where}" if each.where else ""
+        lead = each.leading(study.kind)[0]
+        title = ", ".join(filter(None, (each.title, each.where)))
         yield Finding(
-            each.title + where,
+            f"{title} ({counted(lead.seeds, 'seed')}, 95% intervals)",
             each.sentences(study.kind) + each.exceptions(study.kind),
             [note for note in each.notes if note not in said],
-            each.leading(study.kind)[0].verdict,
+            lead.verdict,
         )
     if not comparisons:
         (arm,) = study.arms
@@ -32,14 +33,14 @@ def findings(study: Study, comparisons: list[Comparison], said: Sequence[str]) -
             for name, each in _scores(study, arm).items()
             if not name.endswith("/AP")
         ]
-        notes = [ONE_SEED] * (len(arm.runs) == 1 and ONE_SEED not in said)
-        yield Finding("No setting varies, so nothing is compared", sentences, notes)
+        seeds = counted(len(arm.runs), "seed")
+        yield Finding(f"Test scores, with nothing to compare ({seeds}, 95% intervals)", sentences)
     for arm in study.arms:
         name = f"{study.kind}/AP50"
         kept, blanked = (_mean(arm.runs, key) for key in (name, f"depth_blanked/{name}"))
         if kept is not None and blanked is not None and len(study.arms) <= 4:
             sentence = f"{study.kind} AP50 goes from {kept:.3f} to {blanked:.3f}."
-            yield Finding(f"With depth blanked at test time, for {arm.label}", [sentence])
+            yield Finding(study.about("With depth blanked at test time", arm), [sentence])
 
 
 def differences(
@@ -48,6 +49,11 @@ def differences(
     if not comparisons:
         return
     lines = [line for each in comparisons for line in (each, *each.parts)]
+    heads = [any(line is each for each in comparisons) for line in lines]
+    labels = [
+        f"{line.title}\n{line.where}".strip() if head else line.where
+        for line, head in zip(lines, heads, strict=True)
+    ]
     names = [f"{study.kind}/{name}" for name in FIGURES]
     cells = {
         name: [line.differences[name] for line in lines]
@@ -65,19 +71,19 @@ def differences(
         "Each dot is a paired difference on the test set, and each bar its 95% interval. Grey "
         "means that the runs cannot tell. Intervals are not widened for their number: of twenty "
         "changes that do nothing, expect about one to show a colour.",
-        forest(columns, [f"{line.title}\n{line.where}" for line in lines], clear),
+        forest(columns, labels, heads, clear),
     )
     metrics = dict.fromkeys(name for line in lines for name in line.differences)
     yield Table(
         "comparisons",
         "Every comparison",
-        "The change from the baseline, over its 95% interval.",
+        "The change from the baseline, with its 95% interval beneath.",
         [row for each in comparisons for row in each.rows(caveats)],
         [
-            {"change": f"{line.title}\n{line.where}".strip()}
+            {"change": label}
             | {"seeds": line.leading(study.kind)[0].seeds}
             | {name: _signed(line.differences.get(name)) for name in metrics}
-            for line in lines
+            for line, label in zip(lines, labels, strict=True)
         ],
     )
 
@@ -90,17 +96,31 @@ def scores(study: Study) -> Iterator[Table | Picture]:
         figures = _scores(study, arm)
         rows += [head | {"metric": name} | vars(each) for name, each in figures.items()]
         shown.append(head | {name: _spanned(each, ".3f") for name, each in figures.items()})
-    caption = "The mean over seeds on the test set, over its 95% interval."
+    caption = "The mean over seeds on the test set, with its 95% interval beneath."
     if len(study.arms) > 1:
         caption += " These can overlap where a paired difference is clear, as arms share images."
     yield Table("scores", "Each arm", caption, rows, shown)
     yield from _trends(study)
+    yield _classes(study)
 
+
+def _classes(study: Study) -> Table:
+    names = {f"{name} ({truths:,})": name for name, truths in study.test.truths.items()}
+    ap50 = {
+        (arm.label, title): _mean(arm.runs, f"{study.kind}/AP50/{name}")
+        for arm in study.arms
+        for title, name in names.items()
+    }
+    labels = [arm.label for arm in study.arms]
+    if len(names) <= 8:
+        shown = [{"arm": arm} | {title: ap50[arm, title] for title in names} for arm in labels]
+    else:
+        shown = [{"class": title} | {arm: ap50[arm, title] for arm in labels} for title in names]
     figures_by_class = ("AP50", "AP", "F1_tuned", "F1", "precision", "recall")
-    yield Table(
+    return Table(
         "classes",
-        f"{study.kind} AP50 for each class",
-        "The mean over seeds on the test set.",
+        f"Each class's {study.kind} AP50",
+        "The mean over seeds on the test set. The number of truths is in brackets.",
         [
             {"arm": arm.label, "class": name, "truths": truths}
             | {
@@ -110,11 +130,7 @@ def scores(study: Study) -> Iterator[Table | Picture]:
             for arm in study.arms
             for name, truths in study.test.truths.items()
         ],
-        [
-            {"class": name, "truths": truths}
-            | {arm.label: _mean(arm.runs, f"{study.kind}/AP50/{name}") for arm in study.arms}
-            for name, truths in study.test.truths.items()
-        ],
+        shown,
         folded=len(study.test.truths) > 12,
     )
 
@@ -175,7 +191,7 @@ def _trends(study: Study) -> Iterator[Picture]:
             f"against_{key}",
             f"Accuracy against {axis}",
             "The mean over seeds on the test set, give or take one standard deviation.",
-            curves(panels, axis, "", unit=True, ticks=ticks),
+            curves(panels, axis, "", ticks=ticks),
         )
 
 

@@ -85,7 +85,7 @@ class Comparison:
     def exceptions(self, kind: Kind) -> list[str]:
         """The contexts in which the runs show something that the average does not."""
         return [
-            f"Where {part.where}, {own.sentence(spelt(self.contrast.after))}"
+            f"But {part.where}, {own.sentence(spelt(self.contrast.after))}"
             for part in self.parts
             for own in part.leading(kind)
             if own.metric in self.differences
@@ -116,7 +116,9 @@ def compare(arms: Sequence[Arm], evidence: Mapping[Run, Evidence]) -> list[Compa
             for base, changed in contrast.pairs
         ]
         parts = [
-            _comparison(contrast, [pair], spelt(context), evidence, [])
+            _comparison(
+                contrast, [pair], f"where {spelt(context)}" if context else "", evidence, []
+            )
             for pair, context in zip(contrast.pairs, shared, strict=True)
         ]
         keys = dict.fromkeys(key for context in shared for key in context)

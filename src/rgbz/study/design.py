@@ -39,7 +39,7 @@ def spelt(settings: Mapping[str, str]) -> str:
 def named_keys(runs: Iterable[Run]) -> list[str]:
     """The settings that any of these runs' commands set, in their order."""
     keys = (key for run in runs for key in run.info.overrides)
-    return list(dict.fromkeys(filter(_is_setting, keys)))
+    return list(dict.fromkeys(filter(is_setting, keys)))
 
 
 def varying_keys(runs: Sequence[Run]) -> list[str]:
@@ -47,10 +47,10 @@ def varying_keys(runs: Sequence[Run]) -> list[str]:
 
     Keys that differ between runs of the same command were edited in a config file, and count too.
     """
-    groups = filter(_is_setting, (key for run in runs for key in run.info.choices))
+    groups = filter(is_setting, (key for run in runs for key in run.info.choices))
     keys = list(dict.fromkeys([*named_keys(runs), *groups]))
     for twins in _alike(runs, [*keys, "seed"]):
-        common = (key for key in twins[0].keys if _is_setting(key))
+        common = (key for key in twins[0].keys if is_setting(key))
         keys += [
             key
             for key in common
@@ -143,7 +143,7 @@ def _alike(runs: Sequence[Run], keys: Sequence[str]) -> list[list[Run]]:
     return list(groups.values())
 
 
-def _is_setting(key: str) -> bool:
+def is_setting(key: str) -> bool:
     """Whether a key can change a run's result, the seed apart."""
     group = key.replace("/", ".").partition(".")[0]
     return group not in ("seed", "out", "logger", "hydra") and not key.endswith("workers")

@@ -141,6 +141,9 @@ class Study:
         common = sorted(truths, key=lambda name: -truths[name])[:_MOST_CLASSES]
         return [name for name in truths if name in common]
 
+    def about(self, title: str, arm: Arm) -> str:
+        return f"{title}, for {arm.label}" if len(self.arms) > 1 else title
+
     def scored(self, arm: Arm) -> list[Scored]:
         return [self.evidence[run].kinds[self.kind] for run in arm.runs]
 

@@ -4,6 +4,7 @@ A bootstrap over a few seeds is far too narrow, so each part gets Student's t wi
 of freedom, and the two half-widths add in quadrature (Banerjee's rule for unequal variances).
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,13 +36,16 @@ def interval(figures: np.ndarray, groups: float) -> Interval:
         return Interval(value, None, None)
     # Drawing G from G understates a variance by (G - 1) / G.
     shifts = (draws - draws.mean(axis=1, keepdims=True)) * np.sqrt(groups / (groups - 1))
-    test_variance = np.mean(shifts.mean(axis=0) ** 2)
-    squared = 0.0
+    by_test = np.mean(shifts.mean(axis=0) ** 2)
+    t_test = _t(max(groups - 1, 1))
+    half = t_test * math.sqrt(by_test)
     if seeds > 1:
-        squared = _t(seeds - 1) ** 2 * figures[:, 0].var(ddof=1) / seeds
+        by_seed = figures[:, 0].var(ddof=1) / seeds
         # One seed's luck on one group shows in both variances, and is to be counted once.
-        test_variance = max(test_variance - shifts.var(axis=0, ddof=1).mean() / seeds, 0)
-    half = float(np.sqrt(squared + _t(max(groups - 1, 1)) ** 2 * test_variance))
+        by_both = shifts.var(axis=0, ddof=1).mean() / seeds
+        parts = _t(seeds - 1) * math.sqrt(by_seed), t_test * math.sqrt(max(by_test - by_both, 0))
+        # A few seeds can agree by chance, which must not beat the test set's own noise.
+        half = max(half, math.hypot(*parts))
     return Interval(value, value - half, value + half)
 
 

@@ -86,7 +86,17 @@ def _losses(study: Study, clock: str) -> Iterator[Table | Picture]:
             | {titles[p]: mean_of([row.get(f"{split}/{p}") for row in chosen]) for p in parts}
             for split in ("train", "val")
         ]
-    yield Table("losses", "Losses of the chosen weights", "The mean over seeds.", rows)
+    shown = [
+        {"arm": train["arm"]}
+        | {part: f"{_number(train[part])}\n{_number(val[part])}" for part in titles.values()}
+        for train, val in zip(rows[::2], rows[1::2], strict=True)
+    ]
+    caption = "The mean over seeds of the training loss, with the validation loss beneath."
+    yield Table("losses", "Losses of the chosen weights", caption, rows, shown)
+
+
+def _number(loss: float | None) -> str:
+    return "-" if loss is None else f"{loss:.3f}"
 
 
 def _curve(arm: Arm, clock: str, column: str, dashed: bool = False) -> Series:

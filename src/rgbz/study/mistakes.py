@@ -3,6 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 from PIL import Image
@@ -13,7 +14,6 @@ from rgbz.errors import UserError
 from rgbz.formats.pixels import load_sample
 from rgbz.metrics.coco import RECALLS
 from rgbz.metrics.diagnosis import ERRORS, SIZES
-from rgbz.metrics.figures import figure, ratio
 from rgbz.metrics.summary import TRUE_CLASS
 from rgbz.study.design import Arm
 from rgbz.study.exhibits import Picture, Study, Table, counted, over_seeds
@@ -30,7 +30,7 @@ def mistakes(study: Study) -> Iterator[Table | Picture]:
 
 def worst_images(study: Study) -> Iterator[Picture | str]:
     """For each arm's first seed. The more arms there are, the fewer images each gets."""
-    most, lost = max(2, 12 // len(study.drawn)), []
+    most, lost = max(2, 24 // len(study.drawn)), []
     for number, arm in enumerate(study.drawn, 1):
         run, tiles, captions = arm.runs[0], [], []
         for record, found, errors in study.scored(arm)[0].worst[:most]:
@@ -48,7 +48,7 @@ def worst_images(study: Study) -> Iterator[Picture | str]:
             Image.fromarray(grid(tiles, captions, across)).save(file, "JPEG", quality=85)
             yield Picture(
                 f"worst_images_{number}",
-                _of("Most errors", study, arm),
+                study.about("Most errors", arm),
                 f"Seed {run.info.seed}, at its tuned score threshold.",
                 file.getvalue(),
                 photos=True,
@@ -62,10 +62,10 @@ def worst_images(study: Study) -> Iterator[Picture | str]:
 def _precision_and_recall(study: Study) -> Picture:
     def lines(names: list[str]) -> list[Series]:
         return [
-            over_seeds(
+            Series(
                 arm.label,
-                [np.mean([each.precision[n] for n in names], axis=0) for each in study.scored(arm)],
-                RECALLS,
+                np.mean([each.precision[n] for n in names for each in study.scored(arm)], axis=0),
+                x=RECALLS,
             )
             for arm in study.drawn
         ]
@@ -76,8 +76,8 @@ def _precision_and_recall(study: Study) -> Picture:
     return Picture(
         "precision_recall",
         "Precision against recall",
-        f"On the test set, at {study.kind} IoU 0.5, so the area under a curve is its AP50. Each "
-        "class's number of truths is in brackets.",
+        f"The mean over seeds on the test set, at {study.kind} IoU 0.5, so the area under a curve "
+        "is its AP50. The number of truths is in brackets.",
         curves(panels, "recall", "precision", unit=True),
     )
 
@@ -107,12 +107,13 @@ def _errors(study: Study) -> Iterator[Table | Picture]:
 
 
 def _sizes(study: Study) -> Iterator[Table | Picture]:
-    truths = study.test.diagnosis.truths
+    present = study.test.diagnosis.truths > 0
+    truths, sizes = study.test.diagnosis.truths[present], list(compress(SIZES, present))
     recall = [
-        over_seeds(arm.label, [ratio(s.diagnosis.recalled, truths) for s in study.scored(arm)])
+        over_seeds(arm.label, [s.diagnosis.recalled[present] / truths for s in study.scored(arm)])
         for arm in study.arms
     ]
-    names = [f"{size}\n({count:,})" for size, count in zip(SIZES, truths, strict=True)]
+    names = [f"{size}\n({count:,})" for size, count in zip(sizes, truths, strict=True)]
     yield Picture(
         "recall_by_size",
         "Recall by object size",
@@ -121,9 +122,9 @@ def _sizes(study: Study) -> Iterator[Table | Picture]:
         bars({"": recall[: len(study.drawn)]}, names, "recall"),
     )
     rows = [
-        {"arm": each.label, "size": size, "truths": int(count), "recall": figure(value)}
+        {"arm": each.label, "size": size, "truths": int(count), "recall": float(value)}
         for each in recall
-        for size, count, value in zip(SIZES, truths, np.asarray(each.y), strict=True)
+        for size, count, value in zip(sizes, truths, np.asarray(each.y), strict=True)
     ]
     yield Table("recall_by_size", "Recall by object size, as numbers", "", rows, folded=True)
 
@@ -140,7 +141,7 @@ def _confusion(study: Study, arm: Arm) -> Table:
     )
     return Table(
         "confusion",
-        _of("Confusion", study, arm),
+        study.about("Confusion", arm),
         f"{_TUNED}, summed over {counted(len(arm.runs), 'seed')}. Boxes are paired whatever their "
         "class; columns are what was predicted.",
         [
@@ -151,7 +152,3 @@ def _confusion(study: Study, arm: Arm) -> Table:
         heat=True,
         folded=arm not in study.arms[:2] or len(truths) > 15,
     )
-
-
-def _of(title: str, study: Study, arm: Arm) -> str:
-    return f"{title}: {arm.label}" if len(study.arms) > 1 else title

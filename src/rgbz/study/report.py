@@ -1,7 +1,7 @@
 """Finished runs to one self-contained page, with its tables as CSV."""
 
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import jinja2
@@ -11,7 +11,7 @@ from rgbz.errors import UserError
 from rgbz.files import write_csv, write_text
 from rgbz.study import answers
 from rgbz.study.comparisons import BY_IMAGE, COLUMNS, ONE_SEED, compare
-from rgbz.study.design import arms_of, short_values, spelt, superseded, varying_keys
+from rgbz.study.design import arms_of, is_setting, short_values, spelt, superseded, varying_keys
 from rgbz.study.evidence import Evidence, evidence_of
 from rgbz.study.exhibits import Chapter, Report, Study, Table, counted
 from rgbz.study.learning import learning
@@ -113,6 +113,8 @@ def _chapter(study: Study, title: str) -> Chapter:
         f"{counted(sum(test.truths.values()), 'object')} of {counted(len(test.truths), 'class')}. "
         "Every interval is 95%."
     )
+    if (every := study.evidence[first].kinds["box"].images) > test.images:
+        summary += f" Those are the ones with masks; boxes are scored on all {every:,}."
     if len(study.drawn) < len(study.arms):
         summary += f" Plots show the first {len(study.drawn)} arms; tables hold them all."
     if len(study.classes) < len(test.truths):
@@ -124,7 +126,7 @@ def _chapter(study: Study, title: str) -> Chapter:
         "Training": list(learning(study)),
         "Errors": list(mistakes(study)),
         "Worst images": list(worst_images(study)),
-        "Runs": [_runs_table(study)],
+        "Runs": [_runs_table(study), *_settings_table(study)],
     }
     findings = list(answers.findings(study, comparisons, caveats))
     return Chapter(title, summary, findings, caveats, {k: v for k, v in sections.items() if v})
@@ -148,6 +150,15 @@ def _runs_table(study: Study) -> Table:
     ]
     caption = "Percentages are each source's share of the samples. results.csv has every figure."
     return Table("runs", "Every run", caption, rows)
+
+
+def _settings_table(study: Study) -> Iterator[Table]:
+    keys = dict.fromkeys(key for run in study.runs for key in run.keys if is_setting(key))
+    values = {key: {arm.label: arm.runs[0].setting(key) for arm in study.arms} for key in keys}
+    rows = [{"key": key} | each for key, each in values.items() if len(set(each.values())) > 1]
+    if rows:
+        caption = "One setting, such as data=, can change several keys."
+        yield Table("settings", "Every key that differs between arms", caption, rows, folded=True)
 
 
 def _title(number: int, own: Sequence[Run], every: Sequence[Run]) -> str:
