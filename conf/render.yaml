@@ -11,7 +11,7 @@ scene: rig  # rig: traced cut-outs over backdrops. world: whole 3-D scenes, ten 
 count: 200  # frames
 seed: 0  # a seed repeats exactly
 size: 320  # the longest side, in pixels
-classes: null  # by default plane, glider, kite, quadcopter, eagle, hot_air_balloon and your meshes'
+classes: null  # of plane, glider, kite, quadcopter, eagle, hot_air_balloon; by default all, or your meshes'
 meshes: null  # a folder with a subfolder of glb, gltf, obj, ply or stl files for each class
 samples: 4  # paths a pixel, before denoising: 1, 4, 9, 16, 25, 36 or 64
 stand_in: false  # true: the stand-in for real data, with sensor noise and seeds of its own
@@ -29,7 +29,7 @@ like:
 # painted out); or a file or folder of photos and .hdr or .exr skies.
 backgrounds: null
 poses: random  # or dale: 12 cameras in a ring around a turning object
-reuse: 4  # frames that share one batch of cut-outs; 1 is the most varied and the slowest
+reuse: 3  # frames that share each large cut-out; 1 is the most varied and the slowest
 empty: 0.05  # the share of frames with no object
 distractors: 0.5  # unlabelled things a frame, on average
 plain: false  # true: one whole object a frame, with no depth behind it, as Dale's were

@@ -29,7 +29,7 @@ class Config(RenderSettings):
 
 
 def run(config: Config) -> None:
-    settings = RenderSettings(**config.model_dump(include=set(RenderSettings.model_fields)))
+    settings: RenderSettings = config
     like: list[Record] = []
     if config.like.path is not None:
         settings, like = _imitating(settings, config.like)
@@ -46,7 +46,7 @@ def run(config: Config) -> None:
 
 
 def write_sheet(folder: Path) -> Source:
-    """Put a contact sheet of frames from all through a rendered set in its folder; return the set."""
+    """Put a contact sheet in a rendered set's folder, and return the set."""
     source = read_source(ReadSettings(path=str(folder / ANNOTATIONS)), "rendered", pixels=False)
     records = source.records
     shown = [

@@ -122,8 +122,28 @@ def _offsets(size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
 
 def _painter(camera: Camera, horizon: float, weather: Weather, rng: np.random.Generator) -> Painter:
     camera = facing(camera, horizon)
-    canvas = Canvas(weather.sky(camera), np.zeros(camera.size, np.float32))
+    canvas = Canvas(_marked(weather.sky(camera), weather, rng), np.zeros(camera.size, np.float32))
     return Painter(camera, weather, rng, canvas, visibility=float(np.exp(rng.uniform(5, 8))))
+
+
+def _marked(sky: np.ndarray, weather: Weather, rng: np.random.Generator) -> np.ndarray:
+    """Now and then a sun, a moon or a contrail, which a detector must learn to pass over."""
+    if rng.random() > (0.4 if weather.dusk else 0.12):
+        return sky
+    x, y = _offsets(sky.shape[:2])
+    side = max(sky.shape)
+    x, y = x - rng.uniform(-0.45, 0.45) * len(x), y - rng.uniform(-0.45, 0.3) * len(y)
+    radius, away = side * rng.uniform(0.008, 0.04), np.hypot(x, y)
+    match rng.integers(2 if weather.dusk else 3):
+        case 0:
+            glow = 0.7 * np.exp(away / (-side * rng.uniform(0.05, 0.3)))
+            return blend(sky, weather.daylight * 2.5, np.maximum(radius - away, glow))
+        case 1:
+            bite = np.hypot(x - radius * rng.uniform(0.4, 2), y + radius / 3) - radius
+            return blend(sky, weather.lit, 0.8 * np.minimum(radius - away, bite).clip(0, 1))
+        case _:
+            across = np.abs(y - x * rng.normal(0, 0.6))
+            return blend(sky, weather.lit, np.exp(-4 * across / radius - 3 * away / side))
 
 
 def _stand_something(painter: Painter, tallest: float, distance: float) -> None:

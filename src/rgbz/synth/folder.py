@@ -45,7 +45,7 @@ def check_ownership(out: Path, key: str) -> None:
         ) from None
     if version > FORMAT_VERSION:
         raise UserError(f"{out} was rendered by a newer rgbz. Upgrade, or choose another out=.")
-    if theirs != key:
+    if theirs != key and (out / "images").exists():
         raise UserError(
             f"{out} holds a set rendered with other settings, assets or code (see its "
             f"{MANIFEST}). Choose another folder with out=, or delete that one."

@@ -3,19 +3,33 @@
 from pathlib import Path
 
 from rgbz.formats.depth import write_depth
-from rgbz.formats.images import write_image
+from rgbz.formats.images import read_header, write_image
 from rgbz.masks import Mask
 from rgbz.synth import folder
+from rgbz.synth.backgrounds import Panorama
 from rgbz.synth.job import Job, Take
+from rgbz.synth.objects import meshes
+from rgbz.synth.photos import read_panorama
 from rgbz.synth.rig import rig_frames
 from rgbz.synth.scene import Frame
 from rgbz.synth.sensor import sensed
+from rgbz.synth.world_frames import world_frames
 
 _SENSOR = 9
 
 
+def check_assets(job: Job) -> None:
+    """Open the user's files, so that a bad one is named now and not when it is first drawn."""
+    if job.settings.meshes:
+        for name, paths in meshes.find(Path(job.settings.meshes).expanduser().absolute()).items():
+            for path in paths if name in job.classes else ():
+                meshes.load(path)
+    for picture in job.pictures:
+        (read_panorama if isinstance(picture, Panorama) else read_header)(picture.path)
+
+
 def save_take(job: Job, take: Take, out: Path) -> None:
-    frames = rig_frames(job, take)
+    frames = (rig_frames if job.settings.scene == "rig" else world_frames)(job, take)
     labels = []
     for number, frame in enumerate(frames, take.first + take.frames.start):
         depth = frame.depth

@@ -11,10 +11,11 @@ import numpy as np
 
 from rgbz.errors import UserError
 from rgbz.sample import Record
-from rgbz.synth.backgrounds import Choice, choices
+from rgbz.synth.backgrounds import Choice, Panorama, Photo, choices
 from rgbz.synth.layouts import Layout, layouts_of
-from rgbz.synth.objects.catalogue import DALE_CLASSES, Catalogue
+from rgbz.synth.objects.catalogue import CLASSES, DALE_CLASSES, Catalogue
 from rgbz.synth.settings import RenderSettings
+from rgbz.synth.worlds.sequences import WORLDS
 
 _SEQUENCE_FRAMES = (30, 150)
 _FRAMES_A_WORLD_TAKE = 10
@@ -46,18 +47,26 @@ class Job:
 
     @classmethod
     def of(cls, settings: RenderSettings, like: Sequence[Record] = ()) -> Self:
+        # A subclass's own keys belong neither in the cache's key nor in the workers.
+        settings = RenderSettings(**settings.model_dump(include=set(RenderSettings.model_fields)))
         catalogue = catalogue_of(settings)
-        usual = DALE_CLASSES if settings.stand_in and not settings.meshes else catalogue.classes
+        usual = catalogue.mesh_classes or (DALE_CLASSES if settings.stand_in else CLASSES)
         classes = tuple(dict.fromkeys(settings.classes or usual))
         if unknown := [name for name in classes if name not in catalogue.classes]:
             raise UserError(
                 f"There is nothing to render for {', '.join(unknown)}. The classes are "
                 f"{', '.join(catalogue.classes)}; meshes=FOLDER adds your own."
             )
+        if unknown := [name for name in settings.worlds or () if name not in WORLDS]:
+            raise UserError(f"There is no world {unknown[0]}. The worlds are {', '.join(WORLDS)}.")
         if settings.scene == "world":
             return cls(settings, catalogue, classes, layouts_of(like, ()), ())
         backgrounds = choices(settings.backgrounds, like)
         return cls(settings, catalogue, classes, layouts_of(like, classes), backgrounds)
+
+    @property
+    def pictures(self) -> list[Photo | Panorama]:
+        return [b for choice in self.backgrounds for b in choice.among if not isinstance(b, str)]
 
     def rng(self, *purpose: int) -> np.random.Generator:
         """A stream of its own for each purpose. No seed gives the stand-in's to another set."""
@@ -81,7 +90,7 @@ class Job:
 
     def key(self) -> str:
         """A digest of everything that the pixels depend on."""
-        pictures = [b.path for c in self.backgrounds for b in c.among if not isinstance(b, str)]
+        pictures = [picture.path for picture in self.pictures]
         files = [(path, path.stat()) for path in (*self.catalogue.files, *pictures)]
         facts = (
             self.settings.model_dump(exclude={"classes", "backgrounds", "meshes"}),

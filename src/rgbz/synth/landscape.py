@@ -186,8 +186,8 @@ class Painter:
     def _lay(self, top: int, albedo: np.ndarray, opacity: np.ndarray, depth: np.ndarray) -> None:
         light = self.weather.daylight * (0.3 if self.weather.dusk else 1)
         lit = cv2.transform(albedo, np.diag(light))
-        air = (self.weather.horizon * 3 + self.weather.zenith) / 4
-        self.canvas.cover(top, blend(air, lit, np.exp(-depth / self.visibility)), opacity, depth)
+        hazed = blend(self.weather.air, lit, np.exp(-depth / self.visibility))
+        self.canvas.cover(top, hazed, opacity, depth)
 
 
 def _xy(x: float, y: float) -> tuple[int, int]:

@@ -97,7 +97,7 @@ class Collage:
             self.placed.append(best)
 
     def composite(self) -> np.ndarray:
-        """Paste onto the canvas, whose depth becomes metres. Returns ids [h, w]; 1 is `placed[0]`."""
+        """Paste onto the canvas, whose depth becomes metres. Id 1 in the result is `placed[0]`."""
         canvas, size = self.canvas, self.canvas.depth.shape
         canvas.depth *= self._backdrop_scale()
         ids = np.zeros(size, np.int32)

@@ -33,7 +33,7 @@ def photo_backdrop(photo: Photo, size: tuple[int, int], rng: np.random.Generator
 
 def panorama_light(path: Path, bearing: float) -> Light:
     """The panorama's light, for a camera that looks along -Z but faces `bearing` within it."""
-    sky = cv2.resize(_radiance(path), (128, 64), interpolation=cv2.INTER_AREA)
+    sky = cv2.resize(read_panorama(path), (128, 64), interpolation=cv2.INTER_AREA)
     return Light(sunlight=np.zeros(3), sky=np.roll(sky, -round(bearing / np.pi * 64), axis=1))
 
 
@@ -41,7 +41,7 @@ def panorama_backdrop(
     path: Path, bearing: float, camera: Camera, rng: np.random.Generator
 ) -> tuple[Canvas, float]:
     """A view near `bearing`, on level ground; and how many pixels its enlargement blurs it by."""
-    sky = _radiance(path)
+    sky = read_panorama(path)
     camera = facing(camera, rng.uniform(0.5, 1.1), bearing + rng.normal(0, 0.4))
     x, y, z = camera.rays()
     step = len(sky) / np.pi
@@ -74,7 +74,7 @@ def _pixels(photo: Photo, longest: int) -> np.ndarray:
 
 
 @lru_cache(maxsize=16)
-def _radiance(path: Path) -> np.ndarray:
+def read_panorama(path: Path) -> np.ndarray:
     """float32 [h, 2h, 3], exposed so that the sky looks bright."""
     sky = np.nan_to_num(tracer.read_radiance(path), posinf=0).clip(0)
     height, width = sky.shape[:2]

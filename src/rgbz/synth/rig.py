@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,12 +22,21 @@ from rgbz.synth.scene import Camera, Frame, Light
 from rgbz.synth.sensor import photograph
 from rgbz.synth.weather import Weather
 
-_TAKE, _MODEL, _DISTRACTOR = range(3)
+_TAKE, _FLOCK, _DISTRACTOR = range(3)
 _CUTOUTS_A_CLASS = 4  # in one take: the birds of a larger flock repeat, mirrored and turned
+_CHEAP = 0.2  # of the image's side: anything smaller is quick enough to trace for one frame
 _LEAST_PIXELS = 4
 _MOST_DISTRACTORS = 256
 _DALE_CAMERAS = 12
 _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
+
+
+class _Role(NamedTuple):
+    """A class's nth largest object in one `frame` of a take, or, with None, in all of them."""
+
+    name: str
+    nth: int
+    frame: int | None
 
 
 def rig_frames(job: Job, take: Take) -> Iterator[Frame]:
@@ -67,8 +77,8 @@ def rig_frames(job: Job, take: Take) -> Iterator[Frame]:
             canvas.colour = blurred(canvas.colour, rng.uniform(0.002, 0.014) * settings.size)
         lighting = replace(_draw_lighting(job, tint, rng), softness=softness, camouflaged=hidden)
         collage = Collage(canvas, camera.focal, lighting, rng)
-        for role, share in _roles(layout):
-            collage.place(role[0], _fit(job, cast[role], share, size, rng), whole=settings.plain)
+        for role, share in _roles(layout, number):
+            collage.place(role.name, _fit(job, cast[role], share, size, rng), whole=settings.plain)
         if not settings.plain:
             _add_distractors(job, collage, rng)
         ids = collage.composite()
@@ -103,35 +113,43 @@ def _white_light(weather: Weather, rng: np.random.Generator) -> Light:
     return Light(sun, light.sunlight / weather.daylight, light.sky / weather.daylight.mean())
 
 
-def _roles(layout: Layout) -> Iterator[tuple[tuple[str, int], float]]:
+def _roles(layout: Layout, frame: int) -> Iterator[tuple[_Role, float]]:
     """For each object, largest first, which of the take's cut-outs plays it, and its size."""
     seen: Counter[str] = Counter()
     for name, size in sorted(layout.objects, key=lambda wanted: -wanted.size):
-        yield (name, seen[name] % _CUTOUTS_A_CLASS), size
+        nth = seen[name] % _CUTOUTS_A_CLASS
+        yield _Role(name, nth, frame if size < _CHEAP and nth == 0 else None), size
         seen[name] += 1
 
 
 def _trace_cast(
     job: Job, take: Take, layouts: Sequence[Layout], light: Light, rng: np.random.Generator
-) -> dict[tuple[str, int], Cutout]:
+) -> dict[_Role, Cutout]:
     """Each cut-out that the layouts need, at the largest size at which any of them shows it."""
-    largest: dict[tuple[str, int], float] = {}
-    for layout in layouts:
-        for role, size in _roles(layout):
+    largest: dict[_Role, float] = {}
+    for frame, layout in enumerate(layouts):
+        for role, size in _roles(layout, frame):
             largest[role] = max(size, largest.get(role, 0))
-    cast, alike = {}, rng.random() < 0.5
-    for (name, nth), size in largest.items():
+    # A flock is as often one kind, caught at different moments, as it is several.
+    alike = rng.random() < 0.5
+    flocks = {role.name for role in largest if role.nth > 1 and alike}
+    cast = {}
+    for role, size in largest.items():
+        name = role.name
         if job.settings.poses == "dale":
-            elevation, heading = dale_pose(take.group // len(job.classes) + 5 * nth)
+            elevation, heading = dale_pose(take.group // len(job.classes) + 5 * role.nth)
             attitude = rotation(heading)
         else:
             elevation = np.degrees(job.catalogue.elevation(name, rng))
             attitude = job.catalogue.attitude(name, rng)
-        # A flock is as often of one kind as of several.
-        model = job.rng(_MODEL, take.group, job.classes.index(name), 0 if alike else nth)
-        parts = transformed(job.catalogue.build(name, model), attitude)
+        if name in flocks:
+            kind = job.rng(_FLOCK, take.group, job.classes.index(name))
+            parts = job.catalogue.animation(name, kind)(rng.uniform(0, 10))
+        else:
+            parts = job.catalogue.build(name, rng)
+        parts = transformed(parts, attitude)
         pixels = size * job.settings.size
-        cast[name, nth] = trace_cutout(parts, elevation, pixels, light, job.settings.samples, rng)
+        cast[role] = trace_cutout(parts, elevation, pixels, light, job.settings.samples, rng)
     return cast
 
 
@@ -140,7 +158,7 @@ def _distractor(job: Job, number: int) -> Cutout:
     rng = job.rng(_DISTRACTOR, number)
     parts = transformed(distractor(rng), rotation(rng.uniform(0, 7), *rng.normal(0, 0.15, 2)))
     light = _white_light(Weather.draw(rng), rng)
-    pixels = 0.28 * job.settings.size
+    pixels = 0.35 * job.settings.size
     return trace_cutout(parts, rng.normal(0, 15), pixels, light, job.settings.samples, rng)
 
 
@@ -172,15 +190,15 @@ def _fit(
 
 def _add_distractors(job: Job, collage: Collage, rng: np.random.Generator) -> None:
     settings, depth = job.settings, collage.canvas.depth
-    wanted = rng.poisson(settings.distractors)
+    shares = np.exp(rng.uniform(np.log(0.07), np.log(0.5), rng.poisson(settings.distractors)))
     # With only sky behind them, the objects would be all that has depth, and depth their label.
-    if settings.distractors and collage.placed and np.mean(depth > 0) < 0.02:
-        wanted = max(wanted, 1)
+    area = sum(int(thing.cutout.solid.sum()) for thing in collage.placed)
+    if settings.distractors and np.count_nonzero(depth) < area / 2:
+        shares = np.append(shares[1:], np.clip(2 * area**0.5 / settings.size, 0.07, 0.5))
     distances = [thing.distance for thing in collage.placed] or [20.0]
     # The stand-in shares nothing between frames; other sets draw on a stock.
     stock = 2**32 if settings.stand_in else min(settings.count // 12 + 8, _MOST_DISTRACTORS)
-    for _ in range(wanted):
-        share = np.exp(rng.uniform(np.log(0.06), np.log(0.36)))
+    for share in shares:
         cutout = _fit(job, _distractor(job, int(rng.integers(stock))), share, depth.shape, rng)
         distance = rng.choice(distances) * rng.lognormal(0, 0.15)
         collage.place(None, cutout.at_scale(distance / collage.focal))

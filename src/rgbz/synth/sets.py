@@ -1,6 +1,6 @@
 """Rendering a whole data set, into a folder or into the cache that all runs share.
 
-Importing this module, and finding a set in the cache, load neither Mitsuba nor OpenCV.
+Importing this module, and finding a set in the cache, do not load Mitsuba.
 """
 
 import shutil

@@ -60,7 +60,7 @@ def trace(scene: Scene, samples: int = 4, seed: int = 0, window: Window | None =
     shapes = {str(i): _shape(part) for i, (part, _) in enumerate(owned)}
     loaded = _load({"type": "scene", **shapes, **_emitters(scene.light)})
     colour = _colour(loaded, scene.camera, window, samples, seed)
-    depth, shape = _first_hits(loaded, scene.camera, window)
+    depth, shape = _first_hits(loaded, scene, window)
 
     owned = [owned[int(mesh.id())] for mesh in loaded.shapes()]
     ids = np.array([0, *(owner for _, owner in owned)], np.int32)[shape]
@@ -87,15 +87,31 @@ def _colour(loaded: Any, camera: Camera, window: Window, samples: int, seed: int
     return image
 
 
-def _first_hits(loaded: Any, camera: Camera, window: Window) -> tuple[np.ndarray, np.ndarray]:
-    """Z and the shape, counted from 1, on one ray through each pixel's centre."""
-    sampler = {"type": "stratified", "jitter": False, "sample_count": 1}
-    sensor = _sensor(camera, window, sampler, "rgb")
-    image = _render(loaded, sensor, {"type": "aov", "aovs": "length:depth,shape:shape_index"})
-    length, shape = image[..., -2], image[..., -1].astype(np.intp)
+def _first_hits(loaded: Any, scene: Scene, window: Window) -> tuple[np.ndarray, np.ndarray]:
+    """Z on one ray through each pixel's centre; and near objects the shape, counted from 1."""
+
+    def cast(through: Window, integrator: dict) -> np.ndarray:
+        sampler = {"type": "stratified", "jitter": False, "sample_count": 1}
+        return _render(loaded, _sensor(scene.camera, through, sampler, "rgb"), integrator)
+
+    length = cast(window, {"type": "depth"})[..., 0]
+    shape = np.zeros(length.shape, np.intp)
+    # Naming the shape costs ten times as much as finding it, so it is done only where it matters.
+    for parts in scene.objects:
+        points = scene.camera.project(np.concatenate([p.vertices for p in parts if p.labelled]))
+        rows_columns = points[:, 1::-1] - window[:2]
+        low, high = np.stack([rows_columns.min(0) - 1, rows_columns.max(0) + 2]).clip(
+            0, shape.shape
+        )
+        (top, left), (bottom, right) = low.astype(int).tolist(), high.astype(int).tolist()
+        if top < bottom and left < right:
+            around = (window[0] + top, window[1] + left, bottom - top, right - left)
+            found = cast(around, {"type": "aov", "aovs": "length:depth,shape:shape_index"})
+            length[top:bottom, left:right] = found[..., -2]
+            shape[top:bottom, left:right] = found[..., -1]
     # A ray's length is measured from the near plane.
-    depth = length / np.linalg.norm(camera.rays(window), axis=0) + np.float32(_NEAR)
-    return depth * (shape > 0), shape
+    depth = length / np.linalg.norm(scene.camera.rays(window), axis=0) + np.float32(_NEAR)
+    return depth * (length > 0), shape
 
 
 def _render(loaded: Any, sensor: Any, integrator: dict, seed: int = 0) -> np.ndarray:

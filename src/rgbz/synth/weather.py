@@ -85,6 +85,11 @@ class Weather:
             falloff=rng.uniform(1.5, 5),
         )
 
+    @property
+    def air(self) -> np.ndarray:
+        """[3]: the colour that distant things fade into."""
+        return (self.horizon * 3 + self.zenith) / 4
+
     def sky(self, camera: Camera) -> np.ndarray:
         """[h, w, 3]: what the camera would see with nothing in the way."""
         # A long lens gets smaller clouds and a steeper gradient, or its sky would be blank.

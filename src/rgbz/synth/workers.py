@@ -28,6 +28,8 @@ def render_takes(
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (job,))
     try:
         with _bare_start():
+            if job.pictures or job.catalogue.files:
+                pool.submit(_check_assets).result()
             running = {pool.submit(_work, take, out): take for take in takes}
         for future in as_completed(running):
             future.result()
@@ -71,8 +73,16 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
+# These import what they need, so that the parent, which may fork later, never loads the tracer.
+
+
+def _check_assets() -> None:
+    from rgbz.synth import frames
+
+    frames.check_assets(_job)
+
+
 def _work(take: Take, out: Path) -> None:
-    # Imported here so that the parent, which may fork data loaders, never loads the tracer.
     from rgbz.synth import frames, tracer
 
     tracer.use_one_thread()
