@@ -21,7 +21,7 @@ def shade_of(code: str, rng: np.random.Generator, spread: float = 8) -> np.ndarr
 def any_colour(rng: np.random.Generator, count: int = 1) -> np.ndarray:
     """[count, 3]: mostly dull and now and then vivid, as things are."""
     grey, vivid = rng.uniform(20, 240, (count, 1)), rng.uniform(0, 255, (count, 3))
-    return linear(grey + (vivid - grey) * rng.random((count, 1)) ** 2)
+    return linear(grey + (vivid - grey) * rng.random((count, 1)) ** 3)
 
 
 def fractal(
@@ -62,6 +62,17 @@ def blend(under: np.ndarray, over: np.ndarray, share: np.ndarray) -> np.ndarray:
     share = share.clip(0, 1).astype(np.float32, copy=False)
     under, over = (filled(share.shape, c) if c.ndim == 1 else c for c in (under, over))
     return cv2.blendLinear(under, over, 1 - share, share)
+
+
+def over(colour: np.ndarray, opacity: np.ndarray, under: np.ndarray) -> np.ndarray:
+    """Premultiplied `colour` [h, w, 3] laid on an image.
+
+    Edges are mixed in display levels, as they are when a photo is scaled down. Mixed as light,
+    a thin dark wing would all but vanish into a bright sky.
+    """
+    opacity = opacity.clip(0, 1)
+    levels = np.sqrt(dimmed(colour, opacity).clip(0)) + dimmed(np.sqrt(under), 1 - opacity)
+    return levels * levels
 
 
 def dimmed(image: np.ndarray, gain: np.ndarray) -> np.ndarray:

@@ -1,17 +1,17 @@
 """Finding room for cut-outs in a frame, and compositing their colour, depth and masks."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 
 from rgbz.synth.cutouts import Cutout
 from rgbz.synth.landscape import Canvas
-from rgbz.synth.paint import blurred, dimmed
+from rgbz.synth.paint import blurred, dimmed, fractal, over
 
 _Slices = tuple[slice, slice]
 # How far an object must stand out (see `_salience`): to be kept at all, and to end the search.
-_VISIBLE, _PLAIN_TO_SEE = 5.0, 16.0
+_VISIBLE, _PLAIN_TO_SEE = 12.0, 40.0
 _ATTEMPTS = 24
 
 
@@ -75,7 +75,7 @@ class Collage:
         left, top, width, height = cutout.box
         if not width:
             return
-        extent, rng = np.array([width, height]), self.rng
+        cutout, extent, rng = self._lit(cutout), np.array([width, height]), self.rng
         overhang = 0.4 * extent * (not whole and rng.random() < 0.12)
         tolerated = 0.45 if rng.random() < 0.25 else 0.05
         # A wide lens close up could otherwise put a wing tip behind the camera.
@@ -147,21 +147,31 @@ class Collage:
         before = np.sqrt(under.clip(0, 1))
         after = self._over(spot, spot.cutout.layer.colour[own][::step, ::step], under)
         change = np.sqrt(np.square(np.sqrt(after.clip(0, 1)) - before).sum() / 3) * step**0.5
-        return change / (before.std((0, 1)).mean() + 0.02)
+        return change / (before.std((0, 1)).mean() + 0.03)
 
     def _over(self, thing: Placed, pasted: np.ndarray, under: np.ndarray) -> np.ndarray:
         # The smaller a thing looks, the more air lies between it and the camera.
         share = (thing.box[2:] - thing.box[:2]).max() / max(self.canvas.depth.shape)
         haze = self.lighting.haze * np.exp(-4 * share)
         air = np.array(cv2.mean(under)[:3]) * haze
-        lit = cv2.transform(
-            pasted, np.column_stack([np.diag(self.lighting.gain * (1 - haze)), air])
-        )
-        return dimmed(under, 1 - pasted[..., 3].clip(0, 1)) + lit
+        lit = cv2.transform(pasted, np.column_stack([np.eye(3) * (1 - haze), air]))
+        return over(lit, pasted[..., 3], under)
+
+    def _lit(self, cutout: Cutout) -> Cutout:
+        """The cut-out in this frame's light, with the stains and contrast that models lack."""
+        colour, opacity = cutout.layer.colour[..., :3], cutout.layer.colour[..., 3]
+        brightness = cv2.transform(colour, np.full((1, 3), 1 / 3))
+        mean = brightness.sum() / (opacity.sum() + 1e-6)
+        relative = (brightness + 1e-6) / (mean * opacity + 1e-6)
+        stains = fractal(opacity.shape, max(opacity.shape) / 8, 0.85, self.rng)
+        gain = relative.clip(0.05, 4) ** self.rng.uniform(0, 0.6)
+        gain *= np.exp(stains * self.rng.uniform(0, 0.22))
+        colour = cv2.transform(dimmed(colour, gain), np.diag(self.lighting.gain))
+        return replace(cutout, layer=replace(cutout.layer, colour=np.dstack([colour, opacity])))
 
     def _softened(self, thing: Placed) -> np.ndarray:
         """Edges of varied sharpness, so that no one kind of seam gives an object away."""
-        sigma = max(self.lighting.softness, self.rng.choice([0, 0, 0.35, 0.5]))
+        sigma = max(self.lighting.softness, self.rng.choice([0, 0, 0, 0.35, 0.45]))
         colour = blurred(thing.cutout.layer.colour, sigma)
         if self.rng.random() < self.lighting.smear:
             reach = min(int((thing.box[2:] - thing.box[:2]).max()) // 24, 2)

@@ -106,7 +106,7 @@ def _draw_background(job: Job, rng: np.random.Generator) -> Background:
 
 def _white_light(weather: Weather, rng: np.random.Generator) -> Light:
     """The weather's light without its colour, which each frame then takes from its own sky."""
-    ground = 0.1 + 0.3 * any_colour(rng)[0].mean() + np.array([0.02, 0.02, 0]) * rng.random()
+    ground = 0.16 + 0.45 * any_colour(rng)[0].mean() + np.array([0.02, 0.02, 0]) * rng.random()
     light = weather.light(ground)
     # Photographers keep the sun behind them more often than not.
     sun = light.sun * (1, 1, np.sign(light.sun[2]) if rng.random() < 0.5 else 1)
@@ -166,11 +166,11 @@ def _draw_lighting(job: Job, tint: np.ndarray, rng: np.random.Generator) -> Ligh
     """Objects stay clear, unless the set imitates photos, in which they often are not."""
     if not job.layouts:
         return Lighting(tint * rng.lognormal(0.25, 0.15))
-    gain = tint * rng.lognormal(0.25, 0.35)
+    gain = tint * rng.lognormal(0.25, 0.4)
     # Against the light, and above all at dusk, only the outline is left.
     if rng.random() < (0.4 if tint[2] < 0.7 else 0.14):
         gain *= rng.uniform(0.02, 0.25)
-    return Lighting(gain, haze=0.5 * rng.random() ** 3, smear=0.08)
+    return Lighting(gain, haze=0.4 * rng.random() ** 5, smear=0.08)
 
 
 def _fit(

@@ -21,21 +21,21 @@ def photograph(
     height, width = light.shape[:2]
     x, y = (np.linspace(-1, 1, side, dtype=np.float32) ** 2 for side in (width, height))
     falloff = 1 - camera.uniform(0, 0.5) ** 2 * (x + y[:, None])
-    light = dimmed(light, falloff * camera.lognormal(0.03, 0.15))
+    light = dimmed(light, falloff * camera.lognormal(0.15, 0.18))
     # Highlights roll off towards white, as film and camera firmware make them.
     light = light.clip(1e-6, 4)
     shown = (light / np.sqrt(np.sqrt(1 + np.square(np.square(light)) * 0.8))) ** (
         camera.lognormal(0, 0.12) / GAMMA
     )
-    shown = blurred(shown, camera.choice([0, 0.4, 0.55, 0.9], p=(0.45, 0.3, 0.18, 0.07)))
-    if camera.random() < 0.4:
+    shown = blurred(shown, camera.choice([0, 0.4, 0.55, 0.9], p=(0.65, 0.2, 0.1, 0.05)))
+    if camera.random() < 0.5:
         amount = camera.uniform(0.2, 0.9)
         shown = cv2.addWeighted(shown, 1 + amount, blurred(shown, 0.9), -amount, 0)
 
     saturation = 0 if camera.random() < 0.02 else camera.lognormal(0, 0.2)
     mixing = saturation * np.eye(3) + (1 - saturation) * _LUMA
     mixing *= camera.lognormal(0, 0.025, (3, 1))
-    black = camera.normal(-0.01, 0.035)
+    black = camera.normal(-0.04, 0.05)
     levels = cv2.transform(shown, 255 * np.column_stack([mixing * (1 - black), [black] * 3]))
     noise = camera.uniform(2, 5) if noisy else min(camera.exponential(1.0), 6)
     levels += cv2.merge([grain.standard_normal((height, width), np.float32) * noise + 0.5] * 3)

@@ -66,7 +66,7 @@ class Weather:
         weights = np.array([mood.weight for mood in moods])
         mood = moods[rng.choice(len(moods), p=weights / weights.sum())]
         zenith, horizon, lit, shade, daylight = mood.colours.split()
-        height = radians(rng.uniform(6, 20) if mood.dusk else rng.uniform(20, 70))
+        height = radians(rng.uniform(6, 20) if mood.dusk else rng.triangular(10, 22, 75))
         bearing = rng.uniform(0, 2 * np.pi)
         cloudy = rng.random() < 0.6
         return cls(

@@ -9,7 +9,7 @@ import numpy as np
 from rgbz.synth import tracer
 from rgbz.synth.job import Job, Take
 from rgbz.synth.layouts import draw_aspect, image_size
-from rgbz.synth.paint import dimmed
+from rgbz.synth.paint import dimmed, over
 from rgbz.synth.scene import Camera, Frame, Layer, Scene
 from rgbz.synth.sensor import photograph
 from rgbz.synth.weather import Weather
@@ -44,4 +44,4 @@ def _in_air(layer: Layer, sky: np.ndarray, air: np.ndarray, visibility: float) -
     beside = cv2.dilate(layer.depth, np.ones((3, 3), np.uint8))
     clear = np.exp(np.where(layer.depth > 0, layer.depth, beside) / -visibility)
     veil = (opacity * (1 - clear))[..., None] * air
-    return dimmed(sky, 1 - opacity) + dimmed(layer.colour[..., :3], clear) + veil
+    return over(dimmed(layer.colour[..., :3], clear) + veil, opacity, sky)
