@@ -1,4 +1,4 @@
-"""Birds from gull to eagle, standing or anywhere in the wingbeat. Built with wings one unit long."""
+"""Birds from gull to eagle, standing or in any wingbeat. Built with wings one unit long."""
 
 from dataclasses import dataclass, replace
 
@@ -136,7 +136,7 @@ def _body(
     skull = 0.012 + 0.4 * bird.girth
     gaze = rotation(rng.normal(0, 0.2), -lean - rng.uniform(0, 0.35)) @ Z
     trunk = vectors(0, np.array([0, -1, -2, -2.5, -2, -1]) / 100, np.linspace(-0.34, 0.11, 6))
-    neck = curve([trunk[-1], (0, 0, 0.17), head - 0.05 * gaze, head], 6)[1:]
+    neck = curve([trunk[-1], 0.17 * Z, head - 0.05 * gaze, head], 6)[1:]
     face = head + skull * np.array([0.7, 1.3])[:, None] * gaze
     throat = skull * (0.65 if bird.neck > 0.25 else 1.05)
     girths = np.r_[
@@ -148,7 +148,9 @@ def _body(
     skin[(np.abs(around - 0.5) < 0.16) & (np.abs(along - 0.42) < 0.2)] = plumage.upper
     skin[along > (0.68 if bird.neck > 0.25 else 0.8)] = plumage.head
     skin = paint.mottled(rng, skin, rng.uniform(0.05, 0.3), (14, 12))
-    bill = face[1] + np.array([-0.1, 0.65, 1])[:, None] * bird.bill * gaze - [[0], [0], [0.012]] * Y
+    bill = (
+        face[1] + np.array([-0.1, 0.65, 1])[:, None] * bird.bill * gaze - np.outer((0, 0, 0.012), Y)
+    )
     eyes = [head + skull * (0.55 * gaze + 0.3 * Y + side * X) for side in (-0.72, 0.72)]
 
     spread = np.linspace(-1, 1, 9)

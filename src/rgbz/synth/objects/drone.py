@@ -58,8 +58,8 @@ def _folding(rng: Generator) -> list[Part]:
     width, depth = rng.uniform(0.19, 0.26), rng.uniform(0.14, 0.19)
     front, rear = np.array([0.85, 0.06, 0.55]), np.array([0.72, -0.1, -0.68])
     half = [
-        tube([(0.12, 0.03, 0.22), front], (0.085, 0.055), shell, tall=0.8, square=0.5),
-        tube([(0.12, -0.1, -0.25), rear], (0.08, 0.055), shell, tall=0.8, square=0.5),
+        tube([front * (0.14, 0.5, 0.4), front], (0.085, 0.055), shell, tall=0.8, square=0.5),
+        tube([rear * (0.17, 1, 0.37), rear], (0.08, 0.055), shell, tall=0.8, square=0.5),
         rod(front, front - rng.uniform(0.22, 0.36) * Y, (0.055, 0.028), shell),
         blob((width * 0.55, 0.05, 0.53), 0.035, paint.GLASS, "gloss", sides=6),
         blob(rear - 0.03 * Y, 0.07, shell, sides=8),

@@ -23,7 +23,7 @@ def _delta(rng: Generator, cloth: np.ndarray) -> list[Part]:
     length, notch = rng.uniform(0.8, 1.3), rng.uniform(0.55, 1.1)
     trailing = -length * np.array([max(notch, 0.8), notch, 1])
     parts = _sail(rng, cloth, (0, 0.4, 1), (0, -0.38 * length, 0.02 - length), trailing)
-    keel = [[(0, 0, -0.15), (0, 0, trailing[0])], [(0, -0.3, -0.4), (0, -0.3, -0.42)]]
+    keel = vectors(0, np.array([[0], [-0.3]]), [(-0.15, trailing[0]), (-0.4, -0.42)])
     parts += [sheet(keel, cloth[32, 32], "fabric"), *_lines(rng, [(0, -0.3, -0.4)])]
     middle, tips = [(0, 0, trailing[0])], [(x, 0.1, -length) for x in (-0.97, 0.97)]
     return parts + _ribbons(rng, ([], [], middle, tips, middle + tips)[rng.integers(5)], cloth)
@@ -52,7 +52,7 @@ def _bird(rng: Generator, cloth: np.ndarray) -> list[Part]:
 
 def _foil(rng: Generator, cloth: np.ndarray) -> list[Part]:
     """Soft cells, blown up by the wind into a shallow arch."""
-    cells = rng.integers(7, 15)
+    cells = int(rng.integers(7, 15))
     top = _arch(rng.uniform(0.6, 1.1), rng.uniform(0.6, 1.1), rng.uniform(0.2, 0.7), 2 * cells + 1)
     depth = np.sin(np.pi * np.linspace(0, 1, len(top)) ** 0.6)[:, None] * np.resize(
         [0.6, 1], 2 * cells + 1

@@ -112,7 +112,7 @@ def cloth(rng: Generator, size: int = 64) -> np.ndarray:
     colours = palette(rng)
     _, across, down = canvas(size, size, WHITE)
     out, bands = np.abs(2 * across - 1), rng.uniform(2, 7)
-    blots = noise(rng, out.shape, (rng.integers(3, 9), rng.integers(3, 12)))
+    blots = noise(rng, out.shape, tuple(rng.integers(3, (9, 12))))
     designs = (
         out * bands,
         down * bands,

@@ -59,7 +59,7 @@ _DESIGNS = (
     (0.07, Design(25, wing_at=0.42, half_span=0.44, fin=0.16, t_tail=1, engines="rear")),
     (0.04, Design(50, 0.066, wing_height=0.8, dihedral=-0.06, t_tail=0.9, military=0.9)),
     (0.06, _TURBOPROP),
-    (0.05, replace(_TURBOPROP, wing_at=0.3, wing_height=-0.3, half_span=0.66, chord=0.19, t_tail=0)),
+    (0.05, replace(_TURBOPROP, wing_at=0.3, wing_height=0, half_span=0.66, chord=0.19, t_tail=0)),
     (0.09, _LIGHT),
     (0.04, replace(_LIGHT, wing_height=-0.7, dihedral=0.1, half_span=0.62)),
     (0.08, _WARBIRD),
@@ -113,7 +113,7 @@ def _body(rng: Generator, d: Design, base: np.ndarray, accent: np.ndarray) -> li
         at = -0.27 if jet else -0.4
         parts += [blob((0, d.radius * 0.9, at), (0.03, 0.04, 0.1), paint.GLASS, "gloss")]
     if d.engines == "nose":
-        blades = propeller(rng, 0.13, rng.integers(2, 5), paint.BLACK, rng.random() < 0.6)
+        blades = propeller(rng, 0.13, int(rng.integers(2, 5)), paint.BLACK, rng.random() < 0.6)
         parts += transformed(blades, rotation(pitch=-np.pi / 2), (0, axis[0], 0.005))
         parts += [blob((0, axis[0], 0), (0.02, 0.02, 0.04), accent, "gloss")]
     return parts

@@ -44,7 +44,7 @@ def house(rng: Generator, walls: str = "e4e0d4 d8c8a8 a86448 b8bcc0 c8b090") -> 
     slope = [[(0, ridge, end), (x + 0.4, eaves - 0.2, end)] for end in (-z - 0.4, z + 0.4)]
     half = [sheet(slope, paint.one_of(rng, "8a4430 4a4a50 6a5444 34363c"), smooth=False)]
     for end in (-z, z):
-        gable = [[(0, ridge, end), (x, eaves + 0.01, end)], [(0, eaves, end), (x, eaves, end)]]
+        gable = vectors((0, x), [(ridge, eaves + 0.01), (eaves, eaves)], end)
         half += [sheet(gable, wall, smooth=False)]
     for sill in 1 + 2.9 * np.arange(storeys):
         y, across = sill + np.array([[0], [1.2]]), np.array([-0.55, 0.55])
@@ -88,8 +88,8 @@ def boat(rng: Generator) -> list[Part]:
         top = (0, rng.uniform(10, 13), 1)
         parts += [rod((0, 1, 1), top, 0.08, paint.GREY)]
         for z in (-3.5, 4.8):
-            sail = [[top, np.add(top, (0, 0, z / 100))], [(0, 2.2, 1), (0.8, 2.2, z)]]
-            parts += [sheet(sail, paint.WHITE, "fabric")]
+            sail = [[top, (0, top[1], 1 + z / 100)], [(0, 2.2, 1), (0.8, 2.2, z)]]
+            parts += [sheet(np.array(sail), paint.WHITE, "fabric")]
     return transformed(parts, scale=rng.uniform(0.8, 1.6))
 
 

@@ -30,7 +30,7 @@ class View:
     height: float
     half_angle: float
 
-    def spots(self, rng: Generator, count: int, near: float, far: float) -> np.ndarray:
+    def spots(self, rng: Generator, count: int | np.integer, near: float, far: float) -> np.ndarray:
         """[count, 3]: places on the ground in view, pushed further off for a higher camera."""
         reach = np.exp(rng.uniform(np.log(near), np.log(far), count)) + 2.5 * self.height
         angle = rng.uniform(-self.half_angle, self.half_angle, count)
