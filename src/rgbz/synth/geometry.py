@@ -24,7 +24,7 @@ class Part:
         uv: float32 [V, 2], where `texture` is looked up: (0, 0) is its top left, and it repeats.
         texture: float32 [h, w, 3], linear albedo, which takes the place of `colours`.
         labelled: False for what is drawn with an object but lies outside its mask and box,
-            such as a kite's line or a bird's perch.
+            such as a kite's line.
     """
 
     vertices: np.ndarray

@@ -76,15 +76,24 @@ _SMALL = (
     "6a5038 b8a484 7a5c3c a89478 40301f 5c4630 504030",
     "283c70 c87838 30508c 908478 20242c 283c70 242424",
 )
+# Each with its share of all birds.
+# fmt: off
 _SPECIES = (
     (0.46, Species(_GULLS)),
-    (0.07, Species((*_GULLS[3:5], _BLACK), 0.3, 0.08, 0.06, 0.08, 0.24, 1, 0.22, 0.8, 0.07, 5)),
-    (0.16, Species(_EAGLES, 1, 0.11, 0.08, 0.07, 0.42, 0, 0.34, 0, 0.16, 2)),
-    (0.10, Species((_BLACK,), 0.45, 0.115, 0.08, 0.11, 0.42, 0.25, 0.4, -0.1, 0.2, 4)),
-    (0.08, Species(_GEESE, 0.8, 0.125, 0.42, 0.09, 0.34, 0.75, 0.18, 0, 0.18, 3.5)),
-    (0.05, Species(_WADERS, 0.85, 0.09, 0.34, 0.19, 0.38, 0.2, 0.16, 0, 0.55, 2.2)),
-    (0.08, Species((*_SMALL, _BLACK), 0.25, 0.16, 0.07, 0.07, 0.48, 0.65, 0.45, 0, 0.17, 6)),
+    (0.07, Species((*_GULLS[3:5], _BLACK), metres=0.3, girth=0.08, neck=0.06, bill=0.08,
+                   chord=0.24, pointed=1, tail=0.22, fork=0.8, legs=0.07, hertz=5)),
+    (0.16, Species(_EAGLES, metres=1, girth=0.11, neck=0.08, bill=0.07,
+                   chord=0.42, pointed=0, tail=0.34, fork=0, legs=0.16, hertz=2)),
+    (0.10, Species((_BLACK,), metres=0.45, girth=0.115, neck=0.08, bill=0.11,
+                   chord=0.42, pointed=0.25, tail=0.4, fork=-0.1, legs=0.2, hertz=4)),
+    (0.08, Species(_GEESE, metres=0.8, girth=0.125, neck=0.42, bill=0.09,
+                   chord=0.34, pointed=0.75, tail=0.18, fork=0, legs=0.18, hertz=3.5)),
+    (0.05, Species(_WADERS, metres=0.85, girth=0.09, neck=0.34, bill=0.19,
+                   chord=0.38, pointed=0.2, tail=0.16, fork=0, legs=0.55, hertz=2.2)),
+    (0.08, Species((*_SMALL, _BLACK), metres=0.25, girth=0.16, neck=0.07, bill=0.07,
+                   chord=0.48, pointed=0.65, tail=0.45, fork=0, legs=0.17, hertz=6)),
 )
+# fmt: on
 
 
 def build(rng: Generator) -> list[Part]:

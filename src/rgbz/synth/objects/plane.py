@@ -39,25 +39,29 @@ class Design:
 
 # fmt: off
 _LIGHT = Design(
-    8, 0.072, 0.2, 0.38, 0.23, 1.05, 0.66, 0.19, 0.72, 0.03, 0.03, 0.19, 0.21,
+    metres=8, radius=0.072, nose=0.2, waist=0.38, wing_at=0.23, wing_height=1.05, half_span=0.66,
+    chord=0.19, taper=0.72, sweep=0.03, dihedral=0.03, fin=0.19, tailplane=0.21,
     engines="nose", cabin="glazed", gear=0.95,
 )
 _WARBIRD = Design(
-    9, 0.062, 0.14, 0.42, 0.2, -0.6, 0.58, 0.25, 0.45, 0.1, 0.1, 0.16, 0.2,
+    metres=9, radius=0.062, nose=0.14, waist=0.42, wing_at=0.2, wing_height=-0.6, half_span=0.58,
+    chord=0.25, taper=0.45, sweep=0.1, dihedral=0.1, fin=0.16, tailplane=0.2,
     engines="nose", cabin="canopy", gear=0.35, military=0.5,
 )
 _FIGHTER = Design(
-    16, 0.048, 0.36, 0.85, 0.42, 0, 0.33, 0.36, 0.2, 0.8, 0, 0.19, 0.19,
+    metres=16, radius=0.048, nose=0.36, waist=0.85, wing_at=0.42, wing_height=0, half_span=0.33,
+    chord=0.36, taper=0.2, sweep=0.8, dihedral=0, fin=0.19, tailplane=0.19,
     engines="inside", cabin="canopy", gear=0.15, military=0.7,
 )
 _TURBOPROP = Design(
-    27, 0.055, 0.14, 0.6, 0.37, 0.8, 0.56, 0.125, 0.48, 0.07, 0.03, 0.2, 0.17,
+    metres=27, radius=0.055, nose=0.14, waist=0.6, wing_at=0.37, wing_height=0.8, half_span=0.56,
+    chord=0.125, taper=0.48, sweep=0.07, dihedral=0.03, fin=0.2, tailplane=0.17,
     t_tail=0.5, engines="propellers", military=0.4,
 )
 _DESIGNS = (
     (0.40, Design()),
-    (0.07, Design(25, wing_at=0.42, half_span=0.44, fin=0.16, t_tail=1, engines="rear")),
-    (0.04, Design(50, 0.066, wing_height=0.8, dihedral=-0.06, t_tail=0.9, military=0.9)),
+    (0.07, Design(metres=25, wing_at=0.42, half_span=0.44, fin=0.16, t_tail=1, engines="rear")),
+    (0.04, Design(radius=0.066, wing_height=0.8, dihedral=-0.06, t_tail=0.9, military=0.9)),
     (0.06, _TURBOPROP),
     (0.05, replace(_TURBOPROP, wing_at=0.3, wing_height=0, half_span=0.66, chord=0.19, t_tail=0)),
     (0.09, _LIGHT),
