@@ -53,6 +53,7 @@ def run(config: Config) -> None:
         )
         if part
     )
+    summary = _printable(summary)
     write_coco(
         out / "annotations.json",
         records,
@@ -61,10 +62,9 @@ def run(config: Config) -> None:
         [look.depth for look in looks],
     )
     write_text(out / "summary.txt", summary + "\n")
-    rows = [{"file": str(p.file), "problem": p.kind, "detail": p.detail} for p in source.problems]
-    _write_problems(out / "problems.csv", rows)
+    _write_problems(out / "problems.csv", source.problems)
     sound = [r for r, look in zip(records, looks, strict=True) if look.thumbnail is not None]
-    _write_sheet(out / "contact_sheet.jpg", sound, config.pictures)
+    _write_sheet(out / "contact_sheet.png", sound, config.pictures)
     say(f"{summary}\n\nThe labels in COCO form, this summary and the pictures are in {out}")
 
 
@@ -180,7 +180,16 @@ def _problems(problems: Sequence[Problem]) -> str:
     return "\n".join(["Problems, all of which are in problems.csv:", *summarise(problems, 10)])
 
 
-def _write_problems(path: Path, rows: list[dict[str, str]]) -> None:
+def _printable(text: object) -> str:
+    """An archive from another system can leave file names that are not valid Unicode."""
+    return str(text).encode(errors="backslashreplace").decode()
+
+
+def _write_problems(path: Path, problems: Sequence[Problem]) -> None:
+    rows = [
+        {"file": _printable(p.file), "problem": p.kind, "detail": _printable(p.detail)}
+        for p in problems
+    ]
     if rows:
         write_csv(path, rows)
     else:
@@ -196,5 +205,5 @@ def _write_sheet(path: Path, records: Sequence[Record], count: int) -> None:
     if not shown:
         path.unlink(missing_ok=True)
         return
-    captions = [f"{record.split}: {record.image.name}" for record in shown]
+    captions = [_printable(f"{record.split}: {record.image.name}") for record in shown]
     write_image(path, contact_sheet(map(load_sample, shown), captions))

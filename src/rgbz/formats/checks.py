@@ -6,7 +6,7 @@ from pathlib import Path
 from rgbz.console import progress
 from rgbz.errors import UserError
 from rgbz.formats.depth import KindNeededError, check_depth, match_depth
-from rgbz.formats.folders import absolute
+from rgbz.formats.folders import DEPTH_FOLDERS, absolute, exists
 from rgbz.formats.images import read_header
 from rgbz.formats.reading import Entry, Reading
 from rgbz.formats.split_lists import IN_TWO_SPLITS, PRECEDENCE
@@ -43,12 +43,12 @@ def sized(entries: list[Entry], reading: Reading, per_image: bool) -> list[Entry
         try:
             header = read_header(entry.image)
         except UserError as error:
-            if entry.image.exists():
+            if exists(entry.image):
                 reading.fault(entry.image, "corrupt image", error)
             elif per_image:
                 reading.note(entry.file, "labels without an image, skipped")
             else:
-                message = f"{entry.image} does not exist, but {entry.file} lists it."
+                message = f"{entry.image.name} was not found, though {entry.file} lists it."
                 reading.fault(entry.image, "missing image", message)
             continue
         if entry.size in (None, header.size):
@@ -70,21 +70,29 @@ def sized(entries: list[Entry], reading: Reading, per_image: bool) -> list[Entry
 def attach_depth(entries: list[Entry], reading: Reading) -> None:
     """Give each entry its depth file, if it has a sound one. Settings outrank the label file."""
     settings, root = reading.settings.depth, reading.tree.root
-    if settings.path is None and any(entry.depth for entry in entries):
-        chosen = settings.model_dump(exclude_none=True)
+    chosen = settings.model_dump(exclude_none=True)
+    is_listed = settings.path is None and any(entry.depth for entry in entries)
+    if is_listed:
         found = [entry.depth and replace(entry.depth, **chosen) for entry in entries]
     else:
         if settings.path and (root / settings.path).exists() and not _is_in(settings.path, root):
             settings = settings.model_copy(update={"path": str(root / settings.path)})
         found = match_depth([entry.image for entry in entries], settings)
     has_some = any(found)
+    if not has_some and settings.path is None:
+        folders = [f for f in reading.tree.contents if f.name.lower() in DEPTH_FOLDERS]
+        if folders or chosen:
+            detail = "name the maps as their images are, and set depth.path to their folder"
+            reading.note((folders or [root])[0], "depth that matches no image", detail)
     for entry, depth in progress(list(zip(entries, found, strict=True)), "Checking depth"):
         entry.depth = None
         if depth is None and has_some:
             reading.note(entry.image, "image without depth")
         elif depth and entry.size:
             try:
-                check_depth(depth, entry.size, entry.image)
+                # Renders are many, TIFF headers slow, and our own files are written whole.
+                if not (is_listed and depth.path.suffix.startswith(".tif") and exists(depth.path)):
+                    check_depth(depth, entry.size, entry.image)
                 entry.depth = depth
             except KindNeededError:
                 raise

@@ -1,7 +1,6 @@
 """COCO's instances files: polygons, both kinds of run lengths, crowds, or boxes alone."""
 
 import math
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from rgbz.errors import UserError
 from rgbz.formats.coco_out import FORMAT_VERSION
-from rgbz.formats.folders import split_in
+from rgbz.formats.folders import absolute, exists, split_in
 from rgbz.formats.label_files import identifier, read_json, whole
 from rgbz.formats.reading import Entry, Reading, stated_size
 from rgbz.formats.settings import DepthSettings
@@ -69,6 +68,7 @@ def _read_file(file: Path, reading: Reading) -> Iterator[Entry]:
             f"{file} was written by a newer rgbz (format {version}; this one reads up to "
             f"{FORMAT_VERSION}). Upgrade rgbz."
         )
+    reading.is_ours = version is not None
     names = category_names(data.get("categories") or [])
     shapes = _shapes(data.pop("annotations"), names)
     used = {shape.name for objects in shapes.values() for shape in objects}
@@ -85,7 +85,7 @@ def _read_file(file: Path, reading: Reading) -> Iterator[Entry]:
         stated = image.get("file_name") or image["coco_url"].split("/", 3)[-1]
         # Our own paths are exact, and a run's folder has overlays under the images' names.
         path = _beside(file, stated) if version is not None else None
-        if path is None or (reading.pixels and not path.exists()):
+        if path is None or (reading.pixels and not exists(path)):
             path = reading.listed_image(stated, file)
         entry = Entry(
             file,
@@ -135,7 +135,7 @@ def _without_umbrella(names: dict[int, str], categories: list, used: set[str]) -
 
 
 def _beside(file: Path, stated: str) -> Path:
-    return Path(os.path.normpath(file.parent / stated))
+    return absolute(file.parent / stated)
 
 
 def _restore(entry: Entry, image: dict) -> None:

@@ -48,7 +48,7 @@ def write_coco(
     folder = f"{absolute(path).parent}{os.sep}"
     images, categories = image_ids(records), category_ids(records, classes)
     head = {
-        "info": {**(info or {}), "rgbz_format": FORMAT_VERSION},
+        "info": {"rgbz_format": FORMAT_VERSION, **(info or {})},
         "categories": [{"id": number, "name": name} for name, number in categories.items()],
     }
     extras = image_extras or [{}] * len(records)

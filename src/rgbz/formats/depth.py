@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -12,14 +13,13 @@ import tifffile
 from rgbz.errors import UserError
 from rgbz.files import replacing
 from rgbz.formats import folders
+from rgbz.formats.depth_codecs import exr_size, stored_values
 from rgbz.formats.images import read_header, turned
-from rgbz.formats.limits import MAX_PIXELS
 from rgbz.formats.settings import DepthSettings
 from rgbz.sample import DepthFile
 
 # Most exact first: an array is often saved beside a picture of it.
 DEPTH_SUFFIXES = (".npy", ".npz", ".exr", ".pfm", ".tif", ".tiff", ".png", ".pgm", ".jpg", ".jpeg")
-_PICTURES = (".png", ".pgm", ".jpg", ".jpeg")
 
 
 class KindNeededError(UserError):
@@ -31,29 +31,37 @@ def read_depth(file: DepthFile, size: tuple[int, int], photo: Path | None = None
 
     A map that lies as the stored pixels of a rotated `photo` do is turned upright with it.
     """
-    stored = _one_channel(_decode(file.path), file.path)
-    _require_kind(file, stored.dtype.itemsize == 1)
-    if photo == file.path or not _same_shape(stored.shape, size):
-        upright = turned(stored, read_header(photo).orientation) if photo else stored
-        stored = upright if _same_shape(upright.shape, size) else stored
-    _require_shape(file, stored.shape, size)
-    depth = _metres(stored, file)
-    if depth.shape != tuple(size):
-        # Blending would invent surfaces between an object and what lies behind it.
-        depth = cv2.resize(depth, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    return depth
+    stored = _checked(file, size, photo)
+    return _resized(_metres(stored, file), size)
+
+
+def depth_from_array(stored: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """The same from [h, w] in memory: floats are metres, and whole numbers millimetres."""
+    stored = np.asarray(stored)
+    stored = stored.squeeze() if stored.ndim > 2 else stored
+    if stored.ndim != 2 or stored.dtype.kind not in "uif" or stored.dtype.itemsize == 1:
+        raise UserError(
+            f"Depth is {stored.dtype} {list(stored.shape)}. Give [height, width], as floats in "
+            "metres or as uint16 in millimetres."
+        )
+    _require_view("Depth", stored.shape, size)
+    return _resized(_metres(stored, DepthFile(Path())), size)
 
 
 def check_depth(file: DepthFile, size: tuple[int, int], photo: Path) -> None:
     """Raise what `read_depth` would, from the header alone where that is enough."""
-    if file.path.suffix.lower() in (".png", ".tif", ".tiff"):
-        try:
-            header = read_header(file.path)
-        except UserError:
-            header = None
-        if header and header.mode[0] in "IF" and _same_shape(header.stored, size):
+    suffix = file.path.suffix.lower()
+    with suppress(UserError, RuntimeError):  # decoding the file will say what is wrong
+        if suffix == ".exr" and file.path.exists() and _same_shape(exr_size(file.path), size):
             return
-    read_depth(file, size, photo)
+        if suffix in (".png", ".tif", ".tiff"):
+            header = read_header(file.path)
+            is_plain = header.mode == "L" or file.path == photo
+            if (header.mode[0] in "IF" or (is_plain and file.kind)) and _same_shape(
+                header.size, size
+            ):
+                return
+    _checked(file, size, photo)
 
 
 def write_depth(path: Path, depth: np.ndarray) -> None:
@@ -120,17 +128,20 @@ def _named(images: list[Path], where: str) -> Sequence[Path | None]:
 
 
 def _nearby(images: list[Path]) -> list[Path | None]:
-    contents = cache(lambda folder: folders.listing(folder) if folder.is_dir() else ([], []))
+    @cache
+    def contents(folder: Path) -> tuple[list[str], list[str]]:
+        with suppress(UserError):  # a folder above the images may be closed to us
+            return folders.listing(folder)
+        return [], []
 
     def depth_folders(folder: Path) -> Iterable[Path]:
         for level, above in enumerate([folder, *folder.parents][:4]):
             below = folder.relative_to(above).parts
             for name in contents(above)[0]:
                 if name.lower() in folders.DEPTH_FOLDERS and below[:1] != (name,):
+                    yield above.joinpath(name, *below)
                     if level < 2 or below[0].lower() in folders.IMAGE_FOLDERS:
                         yield above.joinpath(name, *below[1:])
-                    if below:
-                        yield above.joinpath(name, *below)
 
     by_folder = defaultdict(list)
     for image in images:
@@ -166,81 +177,25 @@ def _with_alpha(images: list[Path]) -> list[Path | None]:
     return [image if has_alpha(image) else None for image in images]
 
 
-def _decode(path: Path) -> np.ndarray:
-    suffix = path.suffix.lower()
-    try:
-        if suffix == ".npy":
-            values = np.load(path, mmap_mode="r")
-        elif suffix == ".npz":
-            with np.load(path) as arrays:
-                values = arrays["depth" if len(arrays) > 1 else next(iter(arrays))]
-        elif suffix == ".exr":
-            values = _decode_exr(path)
-        elif suffix in (".tif", ".tiff"):
-            values = _decode_tiff(path)
-        else:
-            if suffix in _PICTURES:
-                read_header(path)
-            values = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
-    except FileNotFoundError as error:
-        raise UserError(f"{path} does not exist.") from error
-    except UserError:
-        raise
-    except Exception as error:  # five decoders, each with exceptions of its own
-        raise UserError(f"{path} cannot be read as depth ({error}). Replace it.") from error
-    if values is None or values.dtype.kind not in "uif" or not 0 < values.size <= 4 * MAX_PIXELS:
-        raise UserError(f"{path} is damaged or is not a depth map. Replace or remove it.")
-    return values
-
-
-def _decode_tiff(path: Path) -> np.ndarray | None:
-    with tifffile.TiffFile(path) as tiff:
-        page = tiff.pages.first
-        if page.size > 4 * MAX_PIXELS:
-            return None
-        # tifffile keeps every number type and an alpha channel as they are, but lacks LZW.
-        if page.compression in (1, 8, 32946) and page.predictor != 3:
-            return page.asarray(maxworkers=1)
-    return cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
-
-
-def _decode_exr(path: Path) -> np.ndarray:
-    import OpenEXR
-
-    path.stat()
-    with OpenEXR.File(str(path), separate_channels=True) as exr:
-        channels = {name.upper(): channel.pixels for name, channel in exr.channels().items()}
-    for name, values in channels.items():
-        if name == "Z" or "DEPTH" in name or len(channels) == 1:
-            return values
-    return np.dstack([channels[name] for name in "RGB"]) if "R" in channels else channels["Y"]
-
-
-def _one_channel(values: np.ndarray, path: Path) -> np.ndarray:
-    if values.ndim > 2:
-        values = values.squeeze()
-    if values.ndim == 2:
-        return values
-    if values.ndim != 3 or values.shape[2] > 4:
-        raise UserError(f"{path} has shape {values.shape}. Save depth as [height, width].")
-    colours = values[..., : 3 if values.shape[2] > 2 else 1]
-    grey = all(np.array_equal(c, values[..., 0], equal_nan=True) for c in colours.T.swapaxes(1, 2))
-    if values.shape[2] != 3:
-        alpha = values[..., -1]
-        # Editors save a grey map with an alpha channel that is only opaque or clear.
-        if not grey or len(np.unique(alpha)) > 2:
-            return alpha
-        return np.where(alpha > 0, values[..., 0], 0)
-    if not grey:
-        raise UserError(f"{path} is in colour: a picture of depth. Export the values themselves.")
-    return values[..., 0]
-
-
-def _require_kind(file: DepthFile, eight_bits: bool) -> None:
-    if eight_bits and file.kind is None:
+def _checked(file: DepthFile, size: tuple[int, int], photo: Path | None) -> np.ndarray:
+    stored = stored_values(file.path, is_photo=photo == file.path)
+    if stored.dtype.itemsize == 1 and file.kind is None:
         raise KindNeededError(
             f"{file.path} is 8-bit, and such maps run either way. Set depth.kind=distance if "
             "bright is far, or nearness or inverse if bright is near."
+        )
+    if photo and (photo == file.path or not _same_shape(stored.shape, size)):
+        upright = turned(stored, read_header(photo).orientation)
+        stored = upright if _same_shape(upright.shape, size) else stored
+    _require_view(file.path, stored.shape, size)
+    return stored
+
+
+def _require_view(what: object, found: Sequence[int], size: tuple[int, int]) -> None:
+    if not _same_shape(found, size):
+        raise UserError(
+            f"{what} is {found[1]} x {found[0]} and its image is {size[1]} x {size[0]}, so they "
+            "do not show the same view. Register the depth to the colour camera first."
         )
 
 
@@ -249,12 +204,11 @@ def _same_shape(a: Sequence[int], b: Sequence[int]) -> bool:
     return abs(a[0] * b[1] - a[1] * b[0]) <= 0.05 * a[0] * b[1] + max(b)
 
 
-def _require_shape(file: DepthFile, found: Sequence[int], size: tuple[int, int]) -> None:
-    if not _same_shape(found, size):
-        raise UserError(
-            f"{file.path} is {found[1]} x {found[0]} and its image is {size[1]} x {size[0]}, so "
-            "they do not show the same view. Register the depth to the colour camera first."
-        )
+def _resized(depth: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    if depth.shape != tuple(size):
+        # Blending would invent surfaces between an object and what lies behind it.
+        depth = cv2.resize(depth, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    return depth
 
 
 def _metres(stored: np.ndarray, file: DepthFile) -> np.ndarray:
@@ -275,5 +229,5 @@ def _metres(stored: np.ndarray, file: DepthFile) -> np.ndarray:
                 values = nearest - values
             elif wide:
                 valid &= values != top  # the sensor saturated, or saw nothing
-            depth = values * np.float32(file.scale or (0.001 if wide else 1))
+            depth = values / np.float32(1 / file.scale if file.scale else 1000 if wide else 1)
     return np.where(valid & np.isfinite(depth), depth, 0).astype(np.float32, copy=False)

@@ -17,12 +17,15 @@ IMAGE_FOLDERS = frozenset(
 )
 DEPTH_FOLDERS = frozenset({"depth", "depths", "depth_maps", "depthmaps"})
 MASK_FOLDERS = frozenset(
-    {"masks", "mask", "instances", "instance", "instance_masks", "segmentationobject"}
+    {"masks", "mask", "instances", "instance", "instance_masks", "ids", "id_maps", "idmaps"}
 )
 LABEL_FOLDERS = frozenset({"labels", "label", "annotations", "annotation", "ann", "anns"})
 _ROLES = IMAGE_FOLDERS | DEPTH_FOLDERS | MASK_FOLDERS | LABEL_FOLDERS
 
-_LITTER = frozenset({"__macosx", "$recycle.bin", "@eadir", "thumbs.db", "desktop.ini"})
+_LITTER = frozenset(
+    {"__macosx", "$recycle.bin", "system volume information", "lost+found", "@eadir"}
+    | {"thumbs.db", "desktop.ini"}
+)
 _SPLIT_WORDS: dict[str, Split] = {
     **dict.fromkeys(("train", "training", "trainval"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "minival"), "val"),
@@ -70,7 +73,14 @@ def place_of(folder: str) -> tuple[str, ...]:
 
 def absolute(path: str | Path) -> Path:
     """The full path, with links left as they are, since a link's own name may say its split."""
-    return Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100
+    if isinstance(path, Path) and path.is_absolute() and ".." not in path.parts:
+        return path
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
+
+
+def exists(path: Path) -> bool:
+    """Unlike `Path.exists`, this takes whatever a label file may give as a name."""
+    return os.path.exists(path)  # noqa: PTH110
 
 
 def listing(folder: Path) -> tuple[list[str], list[str]]:

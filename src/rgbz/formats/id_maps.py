@@ -7,13 +7,21 @@ from rgbz.formats.folders import pair_up, stem_of
 from rgbz.formats.id_index import index_id_maps
 from rgbz.formats.reading import Entry, Reading
 from rgbz.formats.shapes import UNNAMED, Shape
+from rgbz.formats.tree import Tree
+
+
+def images_of(files: list[Path], tree: Tree) -> dict[Path, Path]:
+    """The image of each id map that has one."""
+    maps = set(files)
+    photos = [folder / name for folder, names in tree.photos.items() for name in names]
+    photos = [photo for photo in photos if photo not in maps]
+    pairs = zip(pair_up(photos, files, tree.root), photos, strict=True)
+    return {file: photo for file, photo in pairs if file}
 
 
 def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
-    tree, maps = reading.tree, set(files)
-    photos = [folder / name for folder, names in tree.photos.items() for name in names]
-    photos = [photo for photo in photos if photo not in maps]
-    images = dict(zip(pair_up(photos, files, tree.root), photos, strict=True))
+    tree = reading.tree
+    images = images_of(files, tree)
     reading.declare([UNNAMED])
     values: set[int] = set()
     for file, size, masks in index_id_maps(files, reading):

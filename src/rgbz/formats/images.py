@@ -1,6 +1,7 @@
 """Colour images, however they were saved, as 8-bit RGB."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,12 +12,15 @@ from PIL import Image, UnidentifiedImageError
 
 from rgbz.errors import UserError
 from rgbz.files import replacing
-from rgbz.formats.folders import suffix_of, walk
+from rgbz.formats import folders
+from rgbz.formats.folders import suffix_of
 from rgbz.formats.limits import MAX_PIXELS
 
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".ppm", ".pgm"}
 )
+_MAP_FOLDERS = folders.MASK_FOLDERS | {"segmentationobject", "segmentationclass"}
+_MAP_NAME = re.compile("depth|mask", re.IGNORECASE)
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF", "PPM", "GIF")
 _ENDINGS = {"JPEG": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
 _ORIENTATION = 0x0112
@@ -75,20 +79,21 @@ def image_size(path: Path) -> tuple[int, int]:
 
 
 def read_rgb(path: Path, upright: bool = True) -> np.ndarray:
-    """uint8 [H, W, 3], turned as its EXIF says unless `upright` is off.
-
-    An alpha channel is dropped and not blended in, since it may hold depth.
-    """
+    """uint8 [H, W, 3], turned as its EXIF says unless `upright` is off."""
     with opened(path) as image:
-        orientation = _orientation(image) if upright else 1
-        if image.mode.startswith(("I", "F")):
-            white = 1 if image.mode == "F" else 65535
-            grey = np.nan_to_num(np.asarray(image) * (255 / white)).round().clip(0, 255)
-            rgb = np.dstack([grey.astype(np.uint8)] * 3)
-        else:
-            image.info.pop("transparency", None)
-            rgb = np.array(image if image.mode == "RGB" else image.convert("RGB"))
-    return turned(rgb, orientation)
+        return rgb_of(image, upright)
+
+
+def rgb_of(image: Image.Image, upright: bool = True) -> np.ndarray:
+    """The same for an open image. Alpha is dropped and not blended in, since it may hold depth."""
+    orientation = _orientation(image) if upright else 1
+    if image.mode.startswith(("I", "F")):
+        white = 1 if image.mode == "F" else 65535
+        grey = np.nan_to_num(np.asarray(image) * (255 / white)).round().clip(0, 255)
+        return turned(np.dstack([grey.astype(np.uint8)] * 3), orientation)
+    if image.mode == "P":
+        image = image.convert("RGBA")  # straight to RGB, Pillow warns of any transparency
+    return turned(np.array(image if image.mode == "RGB" else image.convert("RGB")), orientation)
 
 
 def turned(pixels: np.ndarray, orientation: int) -> np.ndarray:
@@ -107,13 +112,25 @@ def write_image(path: Path, rgb: np.ndarray) -> None:
 
 
 def find_images(folder: Path) -> list[Path]:
-    """Every image in or under a folder, sorted."""
+    """Every image in or under a folder, sorted, without their depth maps and masks."""
     return sorted(
         parent / name
-        for parent, names in walk(folder)
-        for name in names
-        if suffix_of(name) in IMAGE_SUFFIXES
+        for parent, names in folders.walk(folder)
+        for name in photos_among(names, parent.relative_to(folder).as_posix())
     )
+
+
+def photos_among(names: list[str], folder: str) -> list[str]:
+    """The colour images among the files of a folder, whose path within its data set is given."""
+    names = [name for name in names if suffix_of(name) in IMAGE_SUFFIXES]
+    parts = folders.fold(folder).split("/")
+    if folders.DEPTH_FOLDERS.intersection(parts):
+        return []
+    if _MAP_FOLDERS.intersection(parts):
+        return [name for name in names if suffix_of(name) in (".jpg", ".jpeg")]
+    maps = {name for name in names if _MAP_NAME.search(name)}
+    plain = {folders.bare_stem(name) for name in names if name not in maps} if maps else set()
+    return [name for name in names if name not in maps or folders.bare_stem(name) not in plain]
 
 
 def _orientation(image: Image.Image) -> int:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from rgbz.files import cache_folder, replacing
+from rgbz.formats.folders import exists
 from rgbz.formats.images import opened
 from rgbz.formats.label_files import read_json
 from rgbz.formats.reading import Entry, Reading, stated_size
@@ -26,7 +27,7 @@ def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
             image = reading.own_image(file, data.get("imagePath"))
             entry = Entry(file, image, [], split=reading.tree.split_of(file))
             entry.size = stated_size(data.get("imageHeight"), data.get("imageWidth"))
-            if data.get("imageData") and not image.exists():
+            if data.get("imageData") and not exists(image):
                 entry.name = reading.tree.relative(image)
                 entry.image = _unpacked(base64.b64decode(data["imageData"]), image.name)
             entry.shapes = joined(_shapes(data["shapes"], entry, reading))

@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from rgbz.errors import UserError
 from rgbz.formats import coco, cvat, id_maps, labelme, stanford, via, voc, yolo
-from rgbz.formats.folders import MASK_FOLDERS, fold, suffix_of
+from rgbz.formats.folders import LABEL_FOLDERS, MASK_FOLDERS, fold, stem_of, suffix_of
 from rgbz.formats.label_files import read_json, read_xml
 from rgbz.formats.reading import Entry, Reading
 from rgbz.formats.tree import Tree
@@ -40,12 +41,13 @@ FORMATS = {
     ),
     "cvat": Format(cvat.read, (".xml",), rb"<annotations[\s>]", per_image=False),
     "voc": Format(voc.read, (".xml",), rb"<annotation[\s>]"),
-    "yolo": Format(yolo.read, (".txt",), rb"(?m)^\W*\d[\d.e+]*([ \t,;]+-?[\d.,e+-]+){4}"),
+    "yolo": Format(yolo.read, (".txt",), rb"(?m)^\W*\d+(\.0+(e\+\d+)?)?([ \t,;]+[\d.e+-]+){4}"),
     "idmap": Format(id_maps.read),
     "stanford2d3ds": Format(stanford.read),
 }
 _OTHER_COCO = ("captions_", "person_keypoints_", "panoptic_", "stuff_", "image_info_")
-_LOOKED_AT = 200
+_LIKELY_NAME = re.compile(r"annotation|instances|via_|^(train|val|test)", re.IGNORECASE)
+_LOSSLESS = (".png", ".tif", ".tiff", ".bmp")
 
 
 def recognise(tree: Tree, wanted: str | None) -> tuple[Format, list[Path]]:
@@ -69,7 +71,8 @@ def recognise(tree: Tree, wanted: str | None) -> tuple[Format, list[Path]]:
         raise UserError(
             f"{place} has no labels that rgbz recognises. It reads COCO, VIA and LabelMe JSON, "
             "YOLO text files, Pascal VOC and CVAT XML, id maps in a folder called masks, and "
-            "Stanford 2D-3D-S. Unpack any archive, and give the folder or its label file."
+            "Stanford 2D-3D-S. Unpack any archive, and give the folder that holds both the "
+            "images and the labels."
         )
     ((name, files),) = found.items()
     return FORMATS[name], files
@@ -80,64 +83,75 @@ def _label_files(tree: Tree) -> dict[str, list[Path]]:
     for file in tree.files(".json", ".xml", ".txt", ".csv"):
         batches[file.parent, suffix_of(file.name)].append(file)
     found: dict[str, list[Path]] = defaultdict(list)
-    for (folder, suffix), files in batches.items():
+    for (_, suffix), files in batches.items():
         for name, some in _sort_out(files, suffix, tree).items():
             found[name] += some
-        if suffix == ".txt" and "labels" in fold(tree.relative(folder)).split("/"):
-            found["yolo"] = list(dict.fromkeys(found["yolo"] + files))
-    ours = [file for file in found["coco"] if b'"rgbz_format"' in _head(file)]
+    damaged, ours = found.pop("damaged", []), found.pop("ours", [])
     # Outputs that were written into the data's folder are not its labels.
-    outputs = {file for file in ours if file.parent != tree.root}
-    if maps := _id_maps(tree):
-        found["idmap"] = [] if len(ours) > len(outputs) else maps
-    if any(file not in outputs for files in found.values() for file in files):
-        found["coco"] = [file for file in found["coco"] if file not in outputs]
-    found["coco"] = [f for f in found["coco"] if not f.name.startswith(_OTHER_COCO)] or found[
-        "coco"
-    ]
+    at_top = [file for file in ours if file.parent == tree.root]
+    if not at_top:
+        found["idmap"] = _id_maps(tree, alone=not any(found.values()))
+    found["coco"] += at_top or ([] if any(found.values()) else ours)
+    instances = [file for file in found["coco"] if not file.name.startswith(_OTHER_COCO)]
+    found["coco"] = instances or found["coco"]
+    for file, error in ((file, _damage(file)) for file in damaged):
+        owners = [n for n in found if found[n] and suffix_of(file.name) in FORMATS[n].suffixes]
+        if owners:
+            found[owners[0]].append(file)
+        elif error and not any(found.values()):
+            raise error
     return {name: found[name] for name in FORMATS if found.get(name)}
 
 
 def _sort_out(files: list[Path], suffix: str, tree: Tree) -> dict[str, list[Path]]:
-    """The label files among those of one folder and suffix, by format."""
-    kinds = {name: kind for name, kind in FORMATS.items() if suffix in kind.suffixes}
+    """The label files among those of one folder and suffix: by format, "ours" or "damaged"."""
+
+    def has_image(file: Path) -> bool:
+        with suppress(UserError):
+            return bool(tree.image(stem_of(file.name), file, own_split=True))
+        return True
+
+    if suffix == ".txt":
+        in_labels = "labels" in fold(tree.folder_of(files[0])).split("/")
+        marked = (file for file in files if re.search(FORMATS["yolo"].mark, _head(file)))
+        return {"yolo": files} if in_labels or any(map(has_image, marked)) else {}
+    marks = {"ours": rb'"rgbz_format"\s*:'} | {
+        name: kind.mark for name, kind in FORMATS.items() if suffix in kind.suffixes
+    }
     found: dict[str, list[Path]] = defaultdict(list)
-    unknown = []
-    for position, file in enumerate(files):
-        if suffix == ".txt" and position >= _LOOKED_AT and found:
-            return {"yolo": files}
+    for file in files:
         head = _head(file)
-        if name := next((n for n, kind in kinds.items() if re.search(kind.mark, head)), None):
-            found[name].append(file)
-        else:
-            unknown.append(file)
-    # An empty or damaged file among its kind is one of them, if it has an image's name.
-    for name in [name for name in found if kinds[name].per_image][:1]:
-        found[name] += [f for f in unknown if tree.image(f.stem, f, own_split=True)]
-        found[name].sort()
-        return found
-    if suffix in (".json", ".xml"):
-        for file in unknown:
-            if tree.chosen or re.search(r"annotation|instances|via_|^(train|val|test)", file.name):
-                _raise_if_damaged(file)
+        found[next((name for name in marks if re.search(marks[name], head)), "")].append(file)
+    unknown = found.pop("", [])
+    if name := next((name for name in ("labelme", "voc") if name in found), None):
+        # An empty or damaged file among its kind is one of them, if it has an image's name.
+        found[name] += filter(has_image, unknown)
+    elif suffix != ".csv":
+        likely = [file for file in unknown if tree.chosen or _LIKELY_NAME.search(file.name)]
+        found["damaged"] = list(filter(_damage, likely))
     return found
 
 
-def _raise_if_damaged(file: Path) -> None:
-    (read_json if suffix_of(file.name) == ".json" else read_xml)(file)
+def _damage(file: Path) -> UserError | None:
+    try:
+        (read_json if suffix_of(file.name) == ".json" else read_xml)(file)
+    except UserError as error:
+        return error
+    return None
 
 
-def _id_maps(tree: Tree) -> list[Path]:
-    def holds_maps(part: str) -> bool:
-        return (part in MASK_FOLDERS or part.endswith("masks")) and part != "segmentationobject"
-
-    files = tree.files(".png", ".tif", ".tiff", ".bmp")
-    return [
-        file
-        for file in files
-        if any(map(holds_maps, fold(tree.folder_of(file)).split("/")))
-        or re.search(r"[_.-]mask\.\w+$", file.name.lower())
+def _id_maps(tree: Tree, alone: bool) -> list[Path]:
+    """Beside other labels, only pictures that are clearly the images' masks count."""
+    usual = MASK_FOLDERS | (LABEL_FOLDERS | {"segmentation", "seg", "gt"} if alone else set())
+    maps = [
+        folder / name
+        for folder, names in ({} if tree.chosen else tree.contents).items()
+        for parts in [fold(tree.relative(folder)).split("/")]
+        for in_masks in [any(part in usual or part.endswith("masks") for part in parts)]
+        for name in names
+        if suffix_of(name) in _LOSSLESS and (in_masks or stem_of(name).lower().endswith("_mask"))
     ]
+    return maps if alone or (maps and any(id_maps.images_of(maps, tree))) else []
 
 
 def _head(file: Path) -> bytes:

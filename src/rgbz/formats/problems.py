@@ -21,6 +21,6 @@ def summarise(problems: Iterable[Problem], examples: int = 0) -> list[str]:
 
 
 def _worded(problem: Problem) -> str:
-    if str(problem.file) in problem.detail:
+    if str(problem.file) in problem.detail or problem.detail.startswith(problem.file.name):
         return problem.detail
     return f"{problem.file}: {problem.detail}" if problem.detail else str(problem.file)

@@ -1,6 +1,7 @@
 """From a folder or a label file to a `Source`."""
 
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -90,13 +91,19 @@ def _finish_layout(entries: list[Entry], layout: Format, reading: Reading) -> No
         entry.name = entry.name or tree.relative(entry.image)
     if any(entry.id is None for entry in entries):
         _number(entries)
-    if tree.chosen or layout in (FORMATS["yolo"], FORMATS["stanford2d3ds"]):
+    if tree.chosen or reading.is_ours or layout is FORMATS["stanford2d3ds"]:
         return
-    if layout.per_image:
-        listed = [(split, images_in(file, reading)) for split, file in usual_lists(reading)]
+    if layout.per_image and layout is not FORMATS["yolo"]:
+        listed = [
+            (split, images_in(file, entries, reading)) for split, file in usual_lists(reading)
+        ]
         apply_lists(entries, listed, reading)
     for image in tree.photos_beside({entry.image for entry in entries}):
         reading.note(image, "image without labels, left out")
+    used = {str(path).rpartition(os.sep)[0] for e in entries for path in (e.image, e.file)}
+    for folder, names in tree.photos.items():
+        if str(folder) not in used and folder in tree.contents:
+            reading.note(folder, "folder without labels, left out", f"{len(names):,} images")
 
 
 def _number(entries: list[Entry]) -> None:

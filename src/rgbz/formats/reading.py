@@ -43,6 +43,7 @@ class Reading:
 
     Attributes:
         pixels: whether the images are needed.
+        is_ours: whether rgbz wrote the set, so that any picture without labels is its own.
         classes: the names that the files declare, in order, whether or not they are used.
         problems: everything found, the faults included.
         faults: messages about what cannot be mended, and so must stop a training run.
@@ -51,6 +52,7 @@ class Reading:
     tree: Tree
     settings: ReadSettings
     pixels: bool = True
+    is_ours: bool = False
     classes: dict[str, None] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)

@@ -120,8 +120,7 @@ def _positions(results: list[_Result], records: Sequence[Record], path: Path) ->
     positions = {}
     for image, name in keys_used:
         matches = look_up(image) if name is None else named(name)
-        if len(matches) > 1 and name is not None:
-            matches = [i for i in matches if i in numbered(image)] or matches
+        matches = [i for i in matches if records[i].name == (name or image)] or matches
         if len(matches) != 1:
             raise UserError(
                 f"{path} has results for image {name or image}, which "

@@ -94,14 +94,14 @@ def fitted(shape: Shape, size: tuple[int, int], report: Report) -> tuple[Box, Ma
     mask = _mask(shape, size, report) if shape.polygons or shape.mask is not None else None
     box = shape.box
     if mask is not None and not (box and box[0] < box[2] and box[1] < box[3]):
-        if box:
-            report("box with no area, taken from the mask", _about(shape))
         if mask.polygons and _is_roomy(mask.polygons[0], size):
             box = box_around(np.concatenate(mask.polygons))
         elif mask.area:
             box = box_around(np.concatenate(mask.polygons) if mask.polygons else points(mask.box))
         else:
             box = None
+        if box and shape.box:
+            report("box with no area, taken from the mask", _about(shape))
     if box is None or not math.isfinite(sum(box)):
         report("object with no area, skipped", _about(shape))
         return None

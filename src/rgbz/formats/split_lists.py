@@ -37,12 +37,14 @@ def usual_lists(reading: Reading) -> list[tuple[Split, Path]]:
     return [(_LISTS[stem], file) for stem, file in lists.items()]
 
 
-def images_in(file: Path, reading: Reading) -> list[Path]:
+def images_in(file: Path, entries: list[Entry], reading: Reading) -> list[Path]:
     """The images that a list names. Those that are not there are noted."""
     images = []
+    # Labels are scored without their images too, and then only the names can be compared.
+    by_stem = {} if reading.pixels else {entry.image.stem: entry.image for entry in entries}
     with reading.parsing("as a list of images", file):
         for line in read_lines(file):
-            if image := reading.tree.image(line, file):
+            if image := reading.tree.image(line, file) or by_stem.get(line):
                 images.append(image)
             else:
                 reading.note(file, "listed image that is not there, skipped", line)

@@ -32,13 +32,16 @@ def find(tree: Tree) -> list[Path]:
         return []
     areas = [tree.root, *(tree.root / name for name in listing(tree.root)[0])]
     semantic = [area / "data" / "semantic" for area in areas if _AREA.fullmatch(area.name)]
-    return [
+    files = [
         folder / name
         for folder in semantic
         if folder.is_dir()
         for name in listing(folder)[1]
         if _FRAME.fullmatch(name)
     ]
+    if not files and any((folder.parent / "pose").is_dir() for folder in semantic):
+        raise UserError(f"{tree.root} is 2D-3D-S, but has no frames in area_*/data/semantic.")
+    return files
 
 
 def read(files: list[Path], reading: Reading) -> Iterator[Entry]:

@@ -15,12 +15,13 @@ from scipy.spatial import KDTree
 from rgbz.console import progress
 from rgbz.errors import UserError
 from rgbz.formats.depth import read_depth
+from rgbz.formats.folders import exists
 from rgbz.formats.images import opened
 from rgbz.formats.pixels import load_sample
 from rgbz.sample import SPLITS, Problem, Record
 
 _THUMBNAIL = 24
-# Grey levels. Saving a photo again, smaller or rougher, moves no cell of its thumbnail further.
+# Grey levels. Saving a photo again, smaller or rougher, seldom moves a cell of its thumbnail more.
 _SAME_WITHIN = 8
 
 
@@ -75,7 +76,9 @@ def _copies(
     _, nearest = KDTree(coarse(originals)).query(coarse(others), k=8, distance_upper_bound=10)
     for (record, thumbnail), candidates in zip(others, nearest, strict=True):
         for original, twin in (originals[i] for i in candidates if i < len(originals)):
-            if cv2.absdiff(thumbnail, twin).max() <= _SAME_WITHIN:
+            # JPEG keeps brightness far better than colour, which the coarse search has compared.
+            greys = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (thumbnail, twin)]
+            if cv2.absdiff(greys[0], greys[1]).max() <= _SAME_WITHIN:
                 detail = f"in {record.split}, and as {original.name} in {original.split}"
                 yield Problem(record.image, "same picture in two splits", detail)
                 break
@@ -83,7 +86,7 @@ def _copies(
 
 def _look(record: Record) -> Look:
     look = Look()
-    if not record.image.exists():
+    if not exists(record.image):
         return look
     try:
         rgb = load_sample(record, depth=False).rgb

@@ -1,7 +1,6 @@
 """The files of one data set, listed once, and the search for the image that a label means."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,11 +11,9 @@ from pathlib import Path
 from rgbz.errors import UserError
 from rgbz.formats import folders
 from rgbz.formats.folders import fold, place_of, split_in, stem_of, suffix_of
-from rgbz.formats.images import IMAGE_SUFFIXES
+from rgbz.formats.images import IMAGE_SUFFIXES, photos_among
 from rgbz.sample import Split
 
-_NOT_PHOTOS = folders.DEPTH_FOLDERS | folders.MASK_FOLDERS | {"segmentationclass"}
-_SIDECAR = re.compile(r"(^|[_.-])(depth|mask)([_.-]\d+)?\.(png|tiff?|pgm)$")
 _MOST_FOLDERS_AROUND_A_FILE = 20_000
 
 
@@ -83,7 +80,7 @@ class Tree:
             for folder, names in self.photos.items()
             if str(folder) in homes
             for name in names
-            if f"{folder}{os.sep}{name}" not in known and not _SIDECAR.search(fold(name))
+            if f"{folder}{os.sep}{name}" not in known
         ]
 
     def image(self, stated: str, label: Path, own_split: bool = False) -> Path | None:
@@ -141,10 +138,8 @@ class Tree:
 
     def _photos_in(self, contents: dict[Path, list[str]]) -> Iterator[tuple[Path, list[str]]]:
         for folder, names in contents.items():
-            if _NOT_PHOTOS.isdisjoint(fold(self.relative(folder)).split("/")):
-                names = [name for name in names if suffix_of(name) in IMAGE_SUFFIXES]
-                if names:
-                    yield folder, names
+            if photos := photos_among(names, self.relative(folder)):
+                yield folder, photos
 
     def _beside_root(self) -> Iterator[tuple[Path, list[str]]]:
         """Tools put their labels in one folder and the images in its neighbour."""

@@ -58,15 +58,12 @@ def _load(file: Path) -> tuple[list[tuple[str, list[dict]]], dict]:
     for image in data.values() if isinstance(data, dict) else data:
         regions = image["regions"] or []
         regions = regions.values() if isinstance(regions, dict) else regions
-        images.append((image["filename"], [_region(**region) for region in regions if region]))
+        images.append((image["filename"], [_filled(region) for region in regions if region]))
     return images, attributes.get("region", {})
 
 
-def _region(shape_attributes: dict, region_attributes: dict | None = None, **_: object) -> dict:
-    return {
-        "shape_attributes": shape_attributes,
-        "region_attributes": {**(region_attributes or {})},
-    }
+def _filled(region: dict) -> dict:
+    return {**region, "region_attributes": {**(region.get("region_attributes") or {})}}
 
 
 def _load_csv(file: Path) -> list[tuple[str, list[dict]]]:
@@ -78,7 +75,8 @@ def _load_csv(file: Path) -> list[tuple[str, list[dict]]]:
             continue
         regions = images.setdefault(row["filename"], [])
         if drawn := json.loads(row["region_shape_attributes"] or "{}"):
-            regions.append(_region(drawn, json.loads(row["region_attributes"] or "{}")))
+            attributes = json.loads(row["region_attributes"] or "{}")
+            regions.append(_filled({"shape_attributes": drawn, "region_attributes": attributes}))
     return list(images.items())
 
 

@@ -60,7 +60,7 @@ def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
     for entry in entries:
         entry.fractions, entry.category_ids = True, ids
         entry.split = reading.tree.split_of(entry.image) or reading.tree.split_of(entry.file)
-    listed = [(split, images_in(file, reading)) for split, file in usual_lists(reading)]
+    listed = [(split, images_in(file, entries, reading)) for split, file in usual_lists(reading)]
     if config:
         with expecting("as a data.yaml", config):
             listed = list(_listed(config, settings, entries, reading)) or listed
@@ -197,7 +197,7 @@ def _listed(
         if path is None:
             reading.note(config, "split that is not there", f"{split}: {target}")
         elif path.is_file():
-            yield split, images_in(path, reading)
+            yield split, images_in(path, entries, reading)
         else:
             inside = str(path / "_")[:-1]
             yield split, [entry.image for entry in entries if str(entry.image).startswith(inside)]
