@@ -30,6 +30,10 @@ class Photo:
     upright: bool = True
     holes: tuple[tuple[float, ...], ...] = ()
 
+    @property
+    def missing(self) -> float:
+        return sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in self.holes)
+
 
 @dataclass(frozen=True, slots=True)
 class Panorama:
@@ -67,7 +71,9 @@ def _named(name: str, like: Sequence[Record]) -> tuple[Background, ...]:
     if name == "real":
         if not like:
             raise UserError("backgrounds=real needs real training photos, and there are none.")
-        return tuple(map(_emptied, sorted(like, key=lambda record: record.image)))
+        photos = tuple(map(_emptied, sorted(like, key=lambda record: record.image)))
+        # A close-up with its subject painted out is little more than a smudge.
+        return tuple(photo for photo in photos if photo.missing < 0.3) or photos
     path = Path(name).expanduser().absolute()
     if not path.exists():
         raise UserError(

@@ -186,7 +186,7 @@ class Collage:
         known = depth[::4, ::4][depth[::4, ::4] > 0]
         distance = np.median([thing.distance for thing in self.placed] or [20.0])
         scale = distance / np.quantile(known, self.rng.uniform(0.3, 0.8)) if len(known) else 1
-        clearance = self.rng.uniform(1.01, 1.2)
+        clearance = self.rng.uniform(1.06, 1.3)
         for thing in self.placed:
             there, own = thing.overlap(depth.shape)
             both = thing.cutout.solid[own] & (depth[there] > 0)

@@ -52,7 +52,7 @@ def panorama_backdrop(
     return Canvas(colour.clip(0, 4), depth), 0.45 * camera.focal / step
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=64)
 def _pixels(photo: Photo, longest: int) -> np.ndarray:
     """uint8 [h, w, 3], no larger than its crops need, with its holes filled."""
     pixels = read_rgb(photo.path, photo.upright)
@@ -73,7 +73,7 @@ def _pixels(photo: Photo, longest: int) -> np.ndarray:
     return blend(pixels.astype(np.float32), patch, 2 * blurred(holes, 3)).round().astype(np.uint8)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=8)
 def read_panorama(path: Path) -> np.ndarray:
     """float32 [h, 2h, 3], exposed so that the sky looks bright."""
     sky = np.nan_to_num(tracer.read_radiance(path), posinf=0).clip(0)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +26,7 @@ _TAKE, _FLOCK, _DISTRACTOR = range(3)
 _CUTOUTS_A_CLASS = 4  # in one take: the birds of a larger flock repeat, mirrored and turned
 _CHEAP = 0.2  # of the image's side: anything smaller is quick enough to trace for one frame
 _LEAST_PIXELS = 4
-_MOST_DISTRACTORS = 256
+_STOCK_PIXELS = 256 * 320**2  # bounds the memory that a worker's stock of distractors takes
 _DALE_CAMERAS = 12
 _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 
@@ -153,7 +153,15 @@ def _trace_cast(
     return cast
 
 
-@lru_cache(maxsize=_MOST_DISTRACTORS)
+def _draw_distractor(job: Job, rng: np.random.Generator) -> Cutout:
+    """A new one for the stand-in, which shares nothing between frames; or else one from a stock."""
+    if job.settings.stand_in:
+        return _distractor.__wrapped__(job, int(rng.integers(2**32)))
+    stock = min(job.settings.count // 12, _STOCK_PIXELS // job.settings.size**2) + 8
+    return _distractor(job, int(rng.integers(stock)))
+
+
+@cache
 def _distractor(job: Job, number: int) -> Cutout:
     rng = job.rng(_DISTRACTOR, number)
     parts = transformed(distractor(rng), rotation(rng.uniform(0, 7), *rng.normal(0, 0.15, 2)))
@@ -196,10 +204,8 @@ def _add_distractors(job: Job, collage: Collage, rng: np.random.Generator) -> No
     if settings.distractors and np.count_nonzero(depth) < area / 2:
         shares = np.append(shares[1:], np.clip(2 * area**0.5 / settings.size, 0.07, 0.5))
     distances = [thing.distance for thing in collage.placed] or [20.0]
-    # The stand-in shares nothing between frames; other sets draw on a stock.
-    stock = 2**32 if settings.stand_in else min(settings.count // 12 + 8, _MOST_DISTRACTORS)
     for share in shares:
-        cutout = _fit(job, _distractor(job, int(rng.integers(stock))), share, depth.shape, rng)
+        cutout = _fit(job, _draw_distractor(job, rng), share, depth.shape, rng)
         distance = rng.choice(distances) * rng.lognormal(0, 0.15)
         collage.place(None, cutout.at_scale(distance / collage.focal))
 
