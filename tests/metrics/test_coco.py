@@ -11,7 +11,7 @@ from rgbz.formats.settings import ReadSettings
 from rgbz.metrics.coco import TWELVE, f1_of_ap_and_ar
 from rgbz.metrics.settings import MetricSettings
 from rgbz.metrics.summary import summarise
-from tests.metrics.scenes import CLASSES, SIZE, detections, objects, random_split, record, strip
+from tests.metrics.scenes import CLASSES, detections, objects, random_split, record, strip
 
 PUBLISHED = {
     "box": "0.5046 0.6970 0.5730 0.5856 0.5194 0.5014 0.3868 0.5937 0.5954 0.6398 0.5664 0.5643",
@@ -19,7 +19,7 @@ PUBLISHED = {
 }
 
 
-def pycocotools_evaluation(records, found, kind):
+def as_coco(records, found, kind):
     def annotations(image, instances):
         for i, (x0, y0, x1, y1) in enumerate(instances.boxes.tolist()):
             common = {"image_id": image, "category_id": int(instances.labels[i]) + 1}
@@ -41,8 +41,8 @@ def pycocotools_evaluation(records, found, kind):
     truth = COCO()
     truth.dataset = {
         "info": {},
-        "images": [{"id": r.id, "height": SIZE[0], "width": SIZE[1]} for r in records],
-        "categories": [{"id": i + 1} for i in range(len(CLASSES))],
+        "images": [{"id": r.id, "height": r.size[0], "width": r.size[1]} for r in records],
+        "categories": [{"id": i + 1} for i in range(len(found[0].classes))],
         "annotations": [each | {"id": i + 1} for i, each in enumerate(labelled)],
     }
     truth.createIndex()
@@ -51,6 +51,10 @@ def pycocotools_evaluation(records, found, kind):
         for r, f in zip(records, found, strict=True)
         for i, common, box, mask in annotations(r.id, f)
     ]
+    return truth, results
+
+
+def evaluated(truth, results, kind):
     evaluation = COCOeval(truth, truth.loadRes(results), "bbox" if kind == "box" else "segm")
     evaluation.evaluate()
     evaluation.accumulate()
@@ -62,7 +66,7 @@ def pycocotools_evaluation(records, found, kind):
 def test_all_twelve_and_each_class_match_pycocotools_in_any_order(seed, kind):
     records, found = random_split(seed)
     assume(any(map(len, found)))
-    oracle = pycocotools_evaluation(records, found, kind)
+    oracle = evaluated(*as_coco(records, found, kind), kind)
     expected = dict(zip(TWELVE, oracle.stats, strict=True))
     for k, name in enumerate(CLASSES):
         expected[f"AP/{name}"] = oracle.eval["precision"][:, :, k, 0, 2].mean()

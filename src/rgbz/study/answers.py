@@ -8,7 +8,7 @@ from rgbz.draw.plots import Series, curves, forest
 from rgbz.metrics.shapes import KINDS
 from rgbz.study.comparisons import Comparison, Difference
 from rgbz.study.design import Arm, spelt
-from rgbz.study.evidence import FIGURES
+from rgbz.study.evidence import FIGURES, common_figures
 from rgbz.study.exhibits import Finding, Picture, Row, Study, Table, counted, mean_of, over_seeds
 from rgbz.study.intervals import Interval, interval
 from rgbz.study.runs import Run
@@ -209,15 +209,11 @@ def _amount(run: Run, key: str) -> float | None:
 
 def _scores(study: Study, arm: Arm) -> dict[str, Interval]:
     found = {}
-    for kind in KINDS:
-        scored = [study.evidence[run].kinds.get(kind) for run in arm.runs]
-        for name in FIGURES:
-            drawn = [each.figures[name] for each in scored if each and name in each.figures]
-            if scored[0] and len(drawn) == len(scored):
-                each = interval(np.array(drawn), scored[0].effective)
-                if each.low is not None and each.high is not None:
-                    each = Interval(each.value, max(each.low, 0), min(each.high, 1))
-                found[f"{kind}/{name}"] = each
+    for name, values, test in common_figures([study.evidence[run] for run in arm.runs]):
+        each = interval(values, test.effective)
+        if each.low is not None and each.high is not None:
+            each = Interval(each.value, max(each.low, 0), min(each.high, 1))
+        found[name] = each
     return found
 
 

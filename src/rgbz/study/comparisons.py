@@ -4,11 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from rgbz.metrics.shapes import KINDS, Kind
+from rgbz.metrics.shapes import Kind
 from rgbz.study.design import Arm, Contrast, contrasts_of, paired_runs, spelt
-from rgbz.study.evidence import FIGURES, Evidence
+from rgbz.study.evidence import Evidence, common_figures
 from rgbz.study.intervals import Interval, interval
 from rgbz.study.runs import Run
 
@@ -144,15 +142,11 @@ def _comparison(
     runs = [run for context in contexts for pair in context[:seeds] for run in pair]
 
     differences = {}
-    for kind in KINDS:
-        scored = [evidence[run].kinds[kind] for run in runs if kind in evidence[run].kinds]
-        for name in FIGURES:
-            drawn = [each.figures[name] for each in scored if name in each.figures]
-            if len(drawn) == len(runs):
-                figures = np.reshape(drawn, (len(contexts), seeds, 2, -1)).mean(axis=0)
-                change = interval(figures[:, 1] - figures[:, 0], scored[0].effective)
-                baseline, metric = float(figures[:, 0, 0].mean()), f"{kind}/{name}"
-                differences[metric] = Difference(metric, baseline, change, seeds, scored[0].groups)
+    for metric, values, test in common_figures([evidence[run] for run in runs]):
+        before, after = values.reshape(len(contexts), seeds, 2, -1).mean(axis=0).swapaxes(0, 1)
+        change = interval(after - before, test.effective)
+        baseline = float(before[:, 0].mean())
+        differences[metric] = Difference(metric, baseline, change, seeds, test.groups)
 
     notes = [ONE_SEED] * (seeds == 1) + _confounds(runs[::2], runs[1::2])
     if spare := len({run for pair in pairs for arm in pair for run in arm.runs} - set(runs)):

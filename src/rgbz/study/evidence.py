@@ -1,6 +1,8 @@
 """All that the report needs from a run's test predictions, without keeping the predictions."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -66,6 +68,14 @@ def evidence_of(run: Run) -> Evidence:
     if tuned.get("box") is not None:
         settings = settings.model_copy(update={"score_threshold": tuned["box"]})
     return Evidence(kinds, confusion(truth.records, found, truth.classes, settings))
+
+
+def common_figures(runs: Sequence[Evidence]) -> Iterator[tuple[str, np.ndarray, Scored]]:
+    """Each figure that all runs have: its name, its values [runs, 1 + draws], and its test set."""
+    for kind, name in product(KINDS, FIGURES):
+        if all(kind in run.kinds and name in run.kinds[kind].figures for run in runs):
+            values = np.array([run.kinds[kind].figures[name] for run in runs])
+            yield f"{kind}/{name}", values, runs[0].kinds[kind]
 
 
 def score(shapes: Shapes, settings: MetricSettings, tuned: float | None) -> Scored:

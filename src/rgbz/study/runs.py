@@ -66,7 +66,7 @@ def find_runs(root: Path) -> tuple[list[Run], list[str]]:
 
 
 def unreadable(name: str, error: Exception) -> str:
-    return f"{name} is left out, as it cannot be read: {' '.join(str(error).split())[:300]}"
+    return f"{name} is left out: {' '.join(str(error).split())[:300]}"
 
 
 def leading_kind(runs: Sequence[Run]) -> Kind:
