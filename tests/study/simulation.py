@@ -14,8 +14,6 @@ from rgbz.study.intervals import interval
 from rgbz.study.resampling import Resampling, resampled_ap, resampled_f1
 from tests.metrics.scenes import objects, record
 
-CLASSES = 2
-
 
 @dataclass(frozen=True)
 class World:
@@ -26,6 +24,7 @@ class World:
 
     seeds: int = 3
     groups: int = 30
+    classes: int = 2
     effect: float = 0.0
     by_seed: float = 0.15
     by_arm_and_group: float = 0.4
@@ -42,7 +41,7 @@ def study(world, rng, resample=True):
         nothing = objects()
         draws = Resampling.of([record(nothing, i, group=str(g)) for i, g in enumerate(group_of)])
     images = np.repeat(np.arange(len(group_of)), 1 + rng.poisson(0.5, len(group_of)))
-    labels, groups = rng.integers(CLASSES, size=len(images)), group_of[images]
+    labels, groups = rng.integers(world.classes, size=len(images)), group_of[images]
 
     def by_group(spread):
         return rng.normal(0, spread, world.groups)[groups]
@@ -61,12 +60,14 @@ def study(world, rng, resample=True):
 
 
 def figures(images, labels, right, wrong, weights):
+    classes = labels.max() + 1
+
     def count(chosen):
-        cells = np.bincount(images * CLASSES + labels, chosen, len(weights) * CLASSES)
-        return cells.reshape(-1, CLASSES)
+        cells = np.bincount(images * classes + labels, chosen, len(weights) * classes)
+        return cells.reshape(-1, classes)
 
     truths, pairs, rankings = count(np.ones(len(images))), count(right > 0.5), []
-    for label in range(CLASSES):
+    for label in range(classes):
         own = labels == label
         order = np.argsort(-np.concatenate([right[own], wrong[own]]))
         hits = order[None] < own.sum()
@@ -98,6 +99,7 @@ WORLDS = {
     "no effect, 8 unequal groups": World(
         groups=8, unequal=True, by_seed=0.05, by_arm_and_group=0.8
     ),
+    "no effect, 12 rare classes": World(classes=12, groups=10, by_seed=0.05),
     "no effect, 2 seeds": World(seeds=2),
     "an effect": World(effect=0.6),
     "an effect, 5 seeds": World(effect=0.6, seeds=5),

@@ -75,12 +75,12 @@ def test_the_page_holds_every_plot_and_fetches_nothing(sweep):
     root, report = sweep
     assert set(report.pictures()) == {
         *("differences", "against_data.real.limit", "f1_by_epoch", "best_f1", "losses"),
-        *("precision_recall", "errors", "recall_by_size"),
+        *("precision_recall", "errors", "recall_by_size", "ap_by_epoch"),
     }
     assert all(data.startswith(b"\x89PNG") for data in report.pictures().values())
     assert len(report.pictures(photos=True)) == 4
     links = re.findall(r'(?:src|href)="(.{1,10})', (root / "report.html").read_text("utf-8"))
-    assert links.count("data:image") == 12
+    assert links.count("data:image") == 13
     assert all(link.startswith(("data:", "#")) for link in links)
 
 
@@ -105,7 +105,13 @@ def test_one_seed_claims_nothing_and_confounds_are_named(tmp_path, records):
     assert difference.change.low > 0
     assert difference.verdict == "cannot tell"
     notes = " ".join(comparison.notes)
-    for words in (ONE_SEED, "880 against 40", "versions of rgbz", "partner seed: 1", "Mind."):
+    for words in (
+        ONE_SEED,
+        "880 against 40",
+        "versions of rgbz",
+        "partner seed: 1",
+        "For freeze=none: Mind.",
+    ):
         assert words in notes
 
 

@@ -2,9 +2,11 @@
 
 import io
 import math
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import cycle
 from textwrap import fill
 from typing import Any
 
@@ -77,7 +79,7 @@ def curves(
             for line in lines:
                 _draw_line(axes, line, colours[line.label], marked=ticks is not None)
             axes.set(xlabel=x_label * (i + columns >= len(panels)))
-            axes.set(ylabel=y_label * (i % columns == 0), ylim=(0, 1.02) if unit else None)
+            axes.set(ylabel=y_label * (i % columns == 0), ylim=(-0.02, 1.02) if unit else None)
             axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
             axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
             if ticks is not None:
@@ -154,12 +156,14 @@ def _chart(
 ) -> Iterator[tuple[Figure, dict[str, str]]]:
     """A figure in the house style, with a legend if there are several labels, and their colours."""
     labels = list(dict.fromkeys(each.label for series in panels.values() for each in series))
-    colours = {label: COLOURS[i % len(COLOURS)] for i, label in enumerate(labels)}
+    colours = dict(zip(labels, cycle(COLOURS if len(labels) > 1 else COLOURS[1:])))
     files = dict.fromkeys(font_file(text) for text in ("", *panels, *labels, *words))
     families = [get_font(file).family_name for file in files]
-    with matplotlib.rc_context({**_STYLE, "font.family": families}):
+    with matplotlib.rc_context({**_STYLE, "font.family": families}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
         across = max(1, min(len(labels), 125 // (max(map(len, labels), default=0) + 8)))
-        legend = 0.1 + 0.2 * math.ceil(len(labels) / across) if len(labels) > 1 else 0
+        down = max(1, math.ceil(len(labels) / across))
+        across, legend = math.ceil(len(labels) / down), 0.1 + 0.2 * down if len(labels) > 1 else 0
         figure = Figure((_WIDTH, height + legend), _DPI, layout="constrained")
         if legend:
             keys = [Line2D([], [], color=colour, linewidth=5) for colour in colours.values()]

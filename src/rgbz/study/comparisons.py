@@ -151,7 +151,10 @@ def _comparison(
     notes = [ONE_SEED] * (seeds == 1) + _confounds(runs[::2], runs[1::2])
     if spare := len({run for pair in pairs for arm in pair for run in arm.runs} - set(runs)):
         notes.append(f"Runs left out of this comparison for want of a partner seed: {spare}.")
-    notes += dict.fromkeys(note for run in runs for note in run.notes)
+    arms = [arm for pair in pairs for arm in pair]
+    for note in dict.fromkeys(note for run in runs for note in run.notes):
+        owners = [arm.label for arm in arms if any(note in run.notes for run in arm.runs)]
+        notes.append(note if len(owners) == len(arms) else f"For {'; '.join(owners)}: {note}")
     return Comparison(contrast, where, differences, notes, parts)
 
 

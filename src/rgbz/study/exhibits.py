@@ -56,10 +56,11 @@ class Finding:
 
 @dataclass(frozen=True)
 class Chapter:
-    """All that is reported of the runs on one test set."""
+    """All that is reported of the runs on one test set. `settings` are those that they share."""
 
     title: str
     summary: str
+    settings: str
     findings: list[Finding]
     caveats: list[str]
     sections: Mapping[str, Sequence[Table | Picture | str]]

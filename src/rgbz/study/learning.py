@@ -15,8 +15,16 @@ def learning(study: Study) -> Iterator[Table | Picture]:
     if not all(run.history for run in study.runs):
         return
     # An epoch of a larger training set is longer, so such arms are lined up by step instead.
-    lengths = [run.history[-1]["epoch"] / run.history[-1]["step"] for run in study.runs]
+    lengths = [run.history[-1]["epoch"] / max(run.history[-1]["step"], 1) for run in study.runs]
     clock = "epoch" if np.allclose(lengths, lengths[0]) else "step"
+    names = (f"{study.kind}/AP50", f"{study.kind}/AP")
+    panels = {name: [_curve(arm, clock, f"val/{name}") for arm in study.drawn] for name in names}
+    yield Picture(
+        "ap_by_epoch",
+        f"Validation AP by {clock}",
+        f"The weights with the best AP are the ones tested. Each line is {_SPREAD}.",
+        curves(panels, clock, "", unit=True),
+    )
     yield from _f1(study, clock)
     yield from _losses(study, clock)
 
@@ -48,8 +56,8 @@ def _f1(study: Study, clock: str) -> Iterator[Table | Picture]:
     yield Picture(
         "best_f1",
         f"Best {kind} F1",
-        f"The peak of each curve above, which flatters as any maximum does, and the test score of "
-        f"the weights and threshold chosen on validation: {_SPREAD}.",
+        f"The peak of each F1 curve above, which flatters as any maximum does, and the test score "
+        f"of the weights and threshold chosen on validation: {_SPREAD}.",
         bars({"Best epoch, on validation": best, "F1_tuned, on test": tested}, [*suffixes], "F1"),
     )
 

@@ -11,7 +11,15 @@ from rgbz.errors import UserError
 from rgbz.files import write_csv, write_text
 from rgbz.study import answers
 from rgbz.study.comparisons import BY_IMAGE, COLUMNS, ONE_SEED, compare
-from rgbz.study.design import arms_of, is_setting, short_values, spelt, superseded, varying_keys
+from rgbz.study.design import (
+    arms_of,
+    is_setting,
+    named_keys,
+    short_values,
+    spelt,
+    superseded,
+    varying_keys,
+)
 from rgbz.study.evidence import Evidence, evidence_of
 from rgbz.study.exhibits import Chapter, Report, Study, Table, counted
 from rgbz.study.learning import learning
@@ -129,7 +137,12 @@ def _chapter(study: Study, title: str) -> Chapter:
         "Runs": [_runs_table(study), *_settings_table(study)],
     }
     findings = list(answers.findings(study, comparisons, caveats))
-    return Chapter(title, summary, findings, caveats, {k: v for k, v in sections.items() if v})
+    named = dict.fromkeys(["data", "backbone", "init", "freeze", *named_keys(study.runs)])
+    values = {key: list(short_values(study.runs, key).values()) for key in named}
+    shared = spelt({key: own[0] for key, own in values.items() if len(own) == 1})
+    return Chapter(
+        title, summary, shared, findings, caveats, {k: v for k, v in sections.items() if v}
+    )
 
 
 def _runs_table(study: Study) -> Table:

@@ -15,6 +15,7 @@ from rgbz.metrics.shapes import Kind
 from rgbz.training.run_folder import RunFolder, RunInfo
 
 STAND_IN = "The test set is a stand-in: rendered images, which say nothing about real photos."
+_CURVES = ("step", "epoch", "train/", "val/")
 UNREADABLE = (UserError, OSError, ValueError, KeyError, yaml.YAMLError)
 
 
@@ -90,7 +91,8 @@ def _read(folder: RunFolder, name: str) -> Run:
     info = folder.info()
     with folder.history.open(encoding="utf-8", newline="") as file:
         rows = csv.DictReader(file)
-        history = [{key: float(cell) for key, cell in row.items() if cell} for row in rows]
+        wanted = [k for k in rows.fieldnames or () if k.startswith(_CURVES)]
+        history = [{key: float(row[key]) for key in wanted if row[key]} for row in rows]
     config = yaml.load(folder.config.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     return Run(name, folder, info, config, json.loads(folder.metrics.read_bytes()), history)
 
