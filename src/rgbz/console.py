@@ -2,14 +2,23 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 
 from tqdm import tqdm
 
 
 def say(text: str = "") -> None:
     """Print without tearing a progress bar."""
-    tqdm.write(text)
-    sys.stdout.flush()
+    with tqdm.external_write_mode() if sys.stderr.isatty() else nullcontext():
+        print(text, flush=True)
+
+
+class _LoggedProgress(tqdm):
+    """Whole lines, for a file or a pipe, where a bar cannot be redrawn."""
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        if msg is None:
+            print(self, file=sys.stderr, flush=True)
 
 
 def progress(
@@ -17,13 +26,13 @@ def progress(
 ) -> tqdm:
     """A progress bar that stays hidden for quick work, and writes seldom when sent to a log."""
     watched = sys.stderr.isatty()
-    return tqdm(
+    return (tqdm if watched else _LoggedProgress)(
         items,
         desc=what,
         total=total,
         initial=done,
         unit=unit,
-        delay=1,
+        delay=1 if watched else 30,
         mininterval=0.2 if watched else 30,
         maxinterval=60,
         dynamic_ncols=watched,

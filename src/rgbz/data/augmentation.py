@@ -22,9 +22,10 @@ class Augmenter:
     def __init__(self, settings: Augment) -> None:
         self.settings = settings
 
-    def side(self, size: int, rng: np.random.Generator) -> int:
-        """The longest side to resize an image to, before it is cropped to what `size` would show."""
-        return max(1, round(size * np.exp(rng.uniform(*np.log(sorted(self.settings.scale))))))
+    def zoom(self, size: int, rng: np.random.Generator) -> tuple[int, float]:
+        """The side and stretch to resize an image to, before it is cropped to what `size` shows."""
+        scale = np.exp(rng.uniform(*np.log(sorted(self.settings.scale))))
+        return max(1, round(size * scale)), self.settings.stretch ** rng.uniform(-1, 1)
 
     def __call__(self, frame: Frame, window: tuple[int, int], rng: np.random.Generator) -> Frame:
         """The frame, changed at random and cropped to at most `window` (height, width)."""

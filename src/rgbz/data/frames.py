@@ -36,36 +36,27 @@ class Frame:
     original: tuple[int, int]
 
     @classmethod
-    def of(cls, sample: Sample, side: int) -> Self:
-        """The sample with its longest side made `side`. One full-size mask is held at a time."""
+    def of(cls, sample: Sample, side: int, stretch: float = 1) -> Self:
+        """The sample at the shape that `fitted` gives. One full-size mask is held at a time."""
         objects = sample.instances
         original = sample.rgb.shape[0], sample.rgb.shape[1]
+        shape = fitted(original, side, stretch)
         masked = objects.has_mask & ~objects.crowd
         rows = np.where(masked, masked.cumsum() - 1, -1)
-        none = np.zeros((0, *original), np.uint8)
-        frame = cls(
-            sample.rgb,
-            sample.depth,
-            objects.boxes,
-            objects.labels,
-            objects.crowd,
-            rows,
-            none,
-            original,
-        ).resized(side)
-        masks = np.zeros((masked.sum(), *frame.shape), np.uint8)
+        masks = np.zeros((masked.sum(), *shape), np.uint8)
         for row, mask in zip(rows, objects.masks, strict=True):
             if row >= 0 and mask is not None:
                 # Masks decode column by column, so they are resized as their transposes.
-                masks[row] = _resize(mask.array().T * np.uint8(255), frame.shape[::-1]).T
-        return replace(frame, masks=masks)
+                masks[row] = _resize(mask.array().T * np.uint8(255), shape[::-1]).T
+        labels = objects.boxes, objects.labels, objects.crowd, rows, masks
+        return cls(sample.rgb, sample.depth, *labels, original).resized(side, stretch)
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.rgb.shape[0], self.rgb.shape[1]
 
-    def resized(self, side: int) -> Self:
-        shape = fitted(self.original, side)
+    def resized(self, side: int, stretch: float = 1) -> Self:
+        shape = fitted(self.original, side, stretch)
         if shape == self.shape:
             return self
         masks = np.array([_resize(mask, shape) for mask in self.masks], np.uint8)
@@ -79,14 +70,17 @@ class Frame:
         )
 
 
-def load_frame(record: Record, preprocessing: Preprocessing, side: int | None = None) -> Frame:
+def load_frame(
+    record: Record, preprocessing: Preprocessing, side: int | None = None, stretch: float = 1
+) -> Frame:
     sample = load_sample(record, depth=preprocessing.channels == "rgbz")
-    return Frame.of(sample, side or preprocessing.size)
+    return Frame.of(sample, side or preprocessing.size, stretch)
 
 
-def fitted(shape: tuple[int, int], side: int) -> tuple[int, int]:
-    """A height and width, scaled so that the longer is `side`."""
-    height, width = (max(1, int(length * side / max(shape) + 0.5)) for length in shape)
+def fitted(shape: tuple[int, int], side: int, stretch: float = 1) -> tuple[int, int]:
+    """A height and width scaled so that the longer is `side`, then made `stretch` times as oblong."""
+    lengths = shape[0] / stretch**0.5, shape[1] * stretch**0.5
+    height, width = (max(1, int(length * side / max(shape) + 0.5)) for length in lengths)
     return height, width
 
 

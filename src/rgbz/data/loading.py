@@ -56,7 +56,7 @@ class TrainingBatches(Dataset[Batch]):
         # Depth has a stream of its own, so that RGB and RGB-Z arms see the same colour images.
         rng, depth_rng = np.random.default_rng([self.seed, sample]).spawn(2)
         position, size = int(self.order[sample]), self.preprocessing.size
-        frame = self._load(position, self._augmenter.side(size, rng))
+        frame = self._load(position, *self._augmenter.zoom(size, rng))
         frame = self._augmenter(frame, fitted(frame.original, size), rng)
         if frame.depth is None or depth_rng.random() < self._dropout:
             return replace(frame, depth=None)
@@ -65,11 +65,11 @@ class TrainingBatches(Dataset[Batch]):
         noise, holes = self.augment.depth_noise, self.augment.depth_holes
         return replace(frame, depth=as_sensed(frame.depth, noise, holes, depth_rng))
 
-    def _load(self, position: int, side: int) -> Frame:
+    def _load(self, position: int, side: int, stretch: float) -> Frame:
         """Decoding a camera's full-size photo costs as much as training on it, so keep it shrunk."""
         enough = round(1.5 * self.preprocessing.size * max(self.augment.scale))
         if max(self.records[position].size) < 1.5 * enough:
-            return load_frame(self.records[position], self.preprocessing, side)
+            return load_frame(self.records[position], self.preprocessing, side, stretch)
         frame = self._shrunk.get(position) or load_frame(
             self.records[position], self.preprocessing, enough
         )
@@ -77,4 +77,4 @@ class TrainingBatches(Dataset[Batch]):
             self._shrunk[position] = frame
             depth_bytes = 0 if frame.depth is None else frame.depth.nbytes
             self._shrunk_bytes += frame.rgb.nbytes + frame.masks.nbytes + depth_bytes
-        return frame.resized(side)
+        return frame.resized(side, stretch)

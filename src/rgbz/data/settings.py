@@ -23,6 +23,7 @@ class Preprocessing(Settings):
 
 class Augment(Settings):
     scale: tuple[PositiveFloat, PositiveFloat]
+    stretch: Annotated[float, Field(ge=1)]
     flip: Fraction
     rotate: Annotated[float, Field(ge=0, le=180)]
     colour: Fraction

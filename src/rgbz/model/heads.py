@@ -36,10 +36,8 @@ class RoiHeads(nn.Module):
 
     def __init__(self, classes: int) -> None:
         super().__init__()
+        # Its first layer takes an RoI by row, column and channel, which is the order they come in.
         self.box_head = TwoMLPHead(WIDTH * BOX_SIDE**2, _HIDDEN)
-        # Shaped as a filter and stored channels last, it takes RoIs in the order that they come.
-        first = self.box_head.fc6
-        first.weight = nn.Parameter(first.weight.view(_HIDDEN, WIDTH, BOX_SIDE, BOX_SIDE))
         self.box_predictor = FastRCNNPredictor(_HIDDEN, classes + 1)
         self.mask_head = MaskRCNNHeads(WIDTH, (WIDTH,) * 4, dilation=1)
         self.mask_predictor = MaskRCNNPredictor(WIDTH, WIDTH, classes + 1)

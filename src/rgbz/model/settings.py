@@ -59,4 +59,5 @@ class Init(Settings):
     name: Literal["imagenet", "coco_backbone", "coco", "r50", "random"]
     path: str | None
     random_stem: bool
+    level: bool
     backbone_lr: NonNegativeFloat
