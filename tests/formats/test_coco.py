@@ -182,3 +182,29 @@ def test_a_newer_format_is_refused(tmp_path):
     save(path, {"info": {"rgbz_format": 2}, "pictures": []})
     with pytest.raises(UserError, match="newer rgbz"):
         read(tmp_path)
+
+
+def test_frames_of_a_sequence_that_is_not_there_do_not_label_anothers(tmp_path):
+    photo(tmp_path / "b" / "1.jpg")
+    images = [{"id": i, "file_name": f"{name}/1.jpg"} for i, name in enumerate("ab")]
+    objects = [{"image_id": i, "category_id": 1, "bbox": [i, 1, 5, 5]} for i in range(2)]
+    data = {"images": images, "annotations": objects, "categories": [{"id": 1, "name": "cat"}]}
+    with pytest.raises(UserError, match="twice, with different objects"):
+        read(save(tmp_path / "labels.json", data))
+
+
+def test_a_test_file_whose_labels_are_withheld_is_left_out(tmp_path):
+    path = write("coco", tmp_path) / "annotations" / "instances_test.json"
+    save(path, {"images": json.loads(path.read_text())["images"]})
+    source = read(tmp_path)
+    assert understood(source) == expected()[:3]
+    assert "list of images without labels, left out" in kinds(source)
+
+
+def test_several_written_sets_in_one_folder_keep_their_names_apart(tmp_path):
+    records = read(write("yolo", tmp_path / "source")).records
+    for split, record in zip(("train", "val"), records, strict=False):
+        path = tmp_path / "set" / split / "annotations.json"
+        write_coco(path, [replace(record, name="1.jpg", split=None)], ("cat", "dog"))
+    found = [(record.name, record.split) for record in read(tmp_path / "set").records]
+    assert found == [("train/1.jpg", "train"), ("val/1.jpg", "val")]

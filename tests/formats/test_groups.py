@@ -68,3 +68,9 @@ def test_roboflows_augmented_copies_of_a_photo_stay_together(tmp_path):
     stems = [f"{name}_jpg.rf.{i:032x}" for i, name in enumerate("aab")]
     write("yolo", tmp_path, [Picture(stem, "train", []) for stem in stems])
     assert groups(tmp_path, None) == ["train/a_jpg", "train/a_jpg", None]
+
+
+def test_row_numbers_are_not_taken_for_frame_numbers(tmp_path):
+    write("yolo", tmp_path, [Picture(stem, "train", []) for stem in "12"])
+    save(tmp_path / "g.csv", ",file,group\n1,2.jpg,b\n2,1.jpg,a\n")
+    assert groups(tmp_path, "g.csv") == ["a", "b"]

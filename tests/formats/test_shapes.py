@@ -247,3 +247,8 @@ def test_masks_of_an_id_map_equal_pycocotools_encoding_of_each_id(ids):
         for value in set(ids.ravel().tolist()) - {0}
     }
     assert {value: mask.rle["counts"] for value, mask in id_index.masks_of(ids).items()} == wanted
+
+
+def test_a_shape_of_an_unknown_kind_is_not_passed_over(tmp_path):
+    with pytest.raises(UserError, match="annotation 1 is a 'spline'"):
+        read(labelme(tmp_path, [drawn("spline", square(0, 0))]))

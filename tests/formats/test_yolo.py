@@ -18,6 +18,7 @@ def boxes(source):
         "path: /content/drive/pets\ntrain: train/images\nval: val/images\ntest:\n" + NAMES,
         "train: D:\\pets\\train\\images\nval: [/home/me/pets/val/images/]\n" + NAMES,
         "train: train\nval: ./val\ntest: null\nnames:\n  1: dog\n  0: cat\n",
+        "train: train\rnames: [cat, dog]\r",
         "nc: 2\nnames:\n- cat\n- dog\ndownload: |\n  import os\n",
     ],
 )

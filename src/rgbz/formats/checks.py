@@ -25,12 +25,24 @@ def without_repeats(entries: list[Entry], reading: Reading) -> list[Entry]:
                 "read as path, or move the other away."
             )
         if first.split == entry.split:
-            first.shapes = first.shapes or entry.shapes
-            reading.note(entry.image, "image listed twice, read once", f"in {entry.file.name}")
+            _settle_repeat(first, entry, reading)
         elif entry.split:
             detail = f"{first.split} and {entry.split}; kept in {first.split}"
             reading.note(entry.image, IN_TWO_SPLITS, detail)
     return list(kept.values())
+
+
+def _settle_repeat(first: Entry, second: Entry, reading: Reading) -> None:
+    drawn = [
+        [(shape.name, shape.box, [p.tobytes() for p in shape.polygons]) for shape in entry.shapes]
+        for entry in (first, second)
+    ]
+    if all(drawn) and drawn[0] != drawn[1]:
+        message = f"{first.file} lists {first.name} twice, with different objects. Keep one."
+        reading.fault(first.image, "image listed twice, with different objects", message)
+    else:
+        first.shapes = first.shapes or second.shapes
+        reading.note(first.image, "image listed twice, read once", f"in {first.file.name}")
 
 
 def sized(entries: list[Entry], reading: Reading, per_image: bool) -> list[Entry]:
@@ -80,7 +92,8 @@ def attach_depth(entries: list[Entry], reading: Reading) -> None:
         found = match_depth([entry.image for entry in entries], settings)
     has_some = any(found)
     if not has_some and settings.path is None:
-        folders = [f for f in reading.tree.contents if f.name.lower() in DEPTH_FOLDERS]
+        folders = [] if reading.tree.chosen else list(reading.tree.contents)
+        folders = [folder for folder in folders if folder.name.lower() in DEPTH_FOLDERS]
         if folders or chosen:
             detail = "name the maps as their images are, and set depth.path to their folder"
             reading.note((folders or [root])[0], "depth that matches no image", detail)

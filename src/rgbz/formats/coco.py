@@ -54,7 +54,10 @@ def category_names(categories: list[dict]) -> dict[int, str]:
     """Names by id, in the order of the ids."""
     names: dict[int, str] = {}
     for category in categories:
-        number, name = whole(category["id"]), str(category["name"])
+        number, name = (
+            whole(category["id"]),
+            "" if category["name"] is None else str(category["name"]),
+        )
         if names.setdefault(number, name) != name:
             raise ValueError(f"category id {number} is both {names[number]} and {name}")
     return dict(sorted(names.items()))
@@ -69,6 +72,9 @@ def _read_file(file: Path, reading: Reading) -> Iterator[Entry]:
             f"{FORMAT_VERSION}). Upgrade rgbz."
         )
     reading.is_ours = version is not None
+    if "annotations" not in data and "images" in data:
+        reading.note(file, "list of images without labels, left out")
+        return
     names = category_names(data.get("categories") or [])
     shapes = _shapes(data.pop("annotations"), names)
     used = {shape.name for objects in shapes.values() for shape in objects}
@@ -99,7 +105,7 @@ def _read_file(file: Path, reading: Reading) -> Iterator[Entry]:
         if version is None:
             entry.split = entry.split or split or reading.tree.split_of(entry.image)
         else:
-            _restore(entry, image)
+            _restore(entry, image, reading)
         yield entry
     for number, objects in shapes.items():
         detail = f"annotation {objects[0].number} is of image {number}, which is not listed"
@@ -138,9 +144,11 @@ def _beside(file: Path, stated: str) -> Path:
     return absolute(file.parent / stated)
 
 
-def _restore(entry: Entry, image: dict) -> None:
+def _restore(entry: Entry, image: dict, reading: Reading) -> None:
     """The keys that only rgbz writes."""
     entry.name = str(image.get("name") or image["file_name"])
+    if folder := reading.tree.folder_of(entry.file):  # one of several sets, whose names repeat
+        entry.name, entry.split = f"{folder}/{entry.name}", split_in(folder) or entry.split
     entry.group = None if image.get("group") is None else str(image["group"])
     entry.upright = bool(image.get("upright", True))
     if image.get("depth_file"):

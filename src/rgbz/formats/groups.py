@@ -1,7 +1,5 @@
 """Which scene or sequence each image is from, by its name or by a table."""
 
-import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,10 +8,11 @@ from pathlib import Path
 from rgbz.errors import UserError
 from rgbz.formats.folders import absolute, fold, stem_of, suffix_of
 from rgbz.formats.images import IMAGE_SUFFIXES
-from rgbz.formats.label_files import read_text
+from rgbz.formats.label_files import read_table
 from rgbz.formats.reading import Entry, Reading
 
 _TABLE = re.compile(r"(.+\.[ct]sv)(?::(.+))?", re.IGNORECASE)
+_FILE_HEADING = re.compile("file|name|path|image|img|frame|stem")
 _ROBOFLOW_COPY = re.compile(r"(.+)\.rf\.[0-9a-f]{32}\.\w+")
 
 
@@ -24,7 +23,9 @@ def assign_groups(entries: list[Entry], reading: Reading) -> None:
         _group_augmented_copies(entries)
         return
     if table := _TABLE.fullmatch(rule):
-        groups = _from_table(entries, _locate(table[1], reading), table[2] or "group")
+        groups = _from_table(
+            entries, _locate(table[1], reading), (table[2] or "group").strip().lower()
+        )
     else:
         groups = _from_pattern(entries, rule)
     if not any(groups):
@@ -71,17 +72,17 @@ def _locate(stated: str, reading: Reading) -> Path:
 
 def _from_table(entries: list[Entry], file: Path, column: str) -> list[str | None]:
     """Images are looked up in whichever other column names the most of them."""
-    header, rows = _read_table(file, column)
-    wanted = header.index(column.strip().lower())
+    rows = read_table(file, column)
     keys = [list(_keys(str(entry.image))) for entry in entries]
     known = {key for own in keys for key in own}
-    best: dict[str, set[str]] = {}
-    for position in set(range(len(header))) - {wanted}:
-        table: dict[str, set[str]] = {}
-        for row in rows:
-            if key := next((key for key in _keys(row[position]) if key in known), None):
-                table.setdefault(key, set()).add(row[wanted])
-        best = max(best, table, key=len)
+    tables: dict[str, dict[str, set[str]]] = {}
+    for row in rows:
+        for heading, cell in row.items():
+            if heading != column and (key := next((k for k in _keys(cell) if k in known), None)):
+                tables.setdefault(heading, {}).setdefault(key, set()).add(row[column])
+    # Row numbers look just like frame numbers, so a heading that speaks of files counts first.
+    headings = [heading for heading in tables if _FILE_HEADING.search(heading)] or tables
+    best = max((tables[heading] for heading in headings), key=len, default={})
     groups = []
     for entry, own in zip(entries, keys, strict=True):
         found = next((best[key] for key in own if key in best), {""})
@@ -101,22 +102,3 @@ def _keys(path: str) -> Iterator[str]:
     # Spreadsheets drop the zeros of 0007.
     parts[-1] = parts[-1].lstrip("0") or "0" if parts[-1].isdecimal() else parts[-1]
     return ("/".join(parts[k:]) for k in range(len(parts)))
-
-
-def _read_table(file: Path, column: str) -> tuple[list[str], list[list[str]]]:
-    """The header, in lower case, and the rows under it. The header is the row with `column`."""
-    text, name = read_text(file), column.strip().lower()
-    for delimiter in ",;\t|":
-        try:
-            cells = csv.reader(
-                io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
-            )
-            rows = [[cell.strip() for cell in row] for row in cells]
-        except csv.Error:
-            continue
-        for start, row in enumerate(rows):
-            header = [cell.lower() for cell in row]
-            if name in header and len(header) > 1:
-                return header, [row + [""] * len(header) for row in rows[start + 1 :]]
-    first = text.strip().partition("\n")[0].strip()[:200]
-    raise UserError(f"{file} has no column {column}. Its first line is: {first}")

@@ -1,5 +1,7 @@
 """Opening label files: within the size limit, and with every failure naming the file."""
 
+import csv
+import io
 import json
 import os
 from collections.abc import Callable, Iterator
@@ -30,7 +32,7 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path) -> str:
     try:
-        return read_bytes(path).decode("utf-8-sig")
+        return "\n".join(read_bytes(path).decode("utf-8-sig").splitlines())
     except UnicodeDecodeError as error:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 
@@ -38,6 +40,21 @@ def read_text(path: Path) -> str:
 def read_lines(path: Path) -> list[str]:
     """The lines that are not blank, without the space around them."""
     return [text for line in read_text(path).splitlines() if (text := line.strip())]
+
+
+def read_table(path: Path, column: str) -> list[dict[str, str]]:
+    """The rows under the header that has this column, by lower-case heading, without empty ones."""
+    text = read_text(path)
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    for delimiter in ",;\t|":
+        cells = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        rows = (row for row in ([cell.strip() for cell in row] for row in cells) if any(row))
+        for row in rows:
+            header = [cell.lower().lstrip("#") for cell in row]
+            if column in header and len(header) > 1:
+                return [dict(zip(header, row + [""] * len(header), strict=False)) for row in rows]
+    first = text.strip().partition("\n")[0][:200]
+    raise UserError(f"{path} has no column {column}. Its first line is: {first}")
 
 
 def read_json(path: Path, object_hook: Callable[[dict], Any] | None = None) -> Any:

@@ -37,7 +37,10 @@ def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
 def _shapes(drawn: list[dict], entry: Entry, reading: Reading) -> Iterator[tuple[object, Shape]]:
     for position, item in enumerate(drawn, 1):
         shape = Shape(str(item.get("label") or ""), position)
-        kind, corners = item.get("shape_type") or "polygon", points(item["points"])
+        kind, corners = (
+            (item.get("shape_type") or "polygon").strip().lower(),
+            points(item["points"]),
+        )
         if shape.name in _NOT_OBJECTS:
             reading.note(entry.file, f"{shape.name} region, skipped", f"annotation {position}")
             continue

@@ -29,7 +29,7 @@ FORMATS = {
     "via": Format(
         via.read,
         (".json", ".csv"),
-        rb'"_via_(img_metadata|settings)"|"regions"\s*:|shape_attributes|"base64_img_data"',
+        rb'(?i)"_via_(img_metadata|settings)"|"regions"\s*:|shape_attributes|"base64_img_data"',
         per_image=False,
     ),
     "labelme": Format(labelme.read, (".json",), rb'"shapes"\s*:\s*\[|"imageData"\s*:'),
@@ -127,7 +127,7 @@ def _sort_out(files: list[Path], suffix: str, tree: Tree) -> dict[str, list[Path
         # An empty or damaged file among its kind is one of them, if it has an image's name.
         found[name] += filter(has_image, unknown)
     elif suffix != ".csv":
-        likely = [file for file in unknown if tree.chosen or _LIKELY_NAME.search(file.name)]
+        likely = [f for f in unknown if tree.chosen or _LIKELY_NAME.search(f.name) or not _head(f)]
         found["damaged"] = list(filter(_damage, likely))
     return found
 

@@ -13,6 +13,8 @@ from rgbz.formats.shapes import Shape
 from rgbz.formats.tree import Tree
 from rgbz.sample import DepthFile, Problem, Split
 
+_WITHOUT_AREA = ("point", "points", "line", "linestrip", "polyline", "tag", "skeleton", "cuboid")
+
 
 @dataclass(slots=True)
 class Entry:
@@ -63,7 +65,10 @@ class Reading:
     def note(self, file: Path, kind: str, detail: str = "") -> None:
         self.problems.append(Problem(file, kind, detail))
 
-    def skipped(self, file: Path, kind: object, shape: Shape) -> None:
+    def skipped(self, file: Path, kind: str, shape: Shape) -> None:
+        """Note a shape that has no area. One that no tool is known to draw may well have."""
+        if kind.strip().lower() not in _WITHOUT_AREA:
+            raise ValueError(f"annotation {shape.number} is a {kind!r}, which is no known shape")
         self.note(file, "point, line or tag, skipped", f"annotation {shape.number} is a {kind}")
 
     def fault(self, file: Path, kind: str, message: object) -> None:

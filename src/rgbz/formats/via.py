@@ -1,14 +1,12 @@
 """VGG Image Annotator 1 and 2: JSON and CSV exports, and project files."""
 
-import csv
-import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
 
 from rgbz.errors import UserError
 from rgbz.formats.folders import split_in
-from rgbz.formats.label_files import read_json, read_text
+from rgbz.formats.label_files import read_json, read_table
 from rgbz.formats.reading import Entry, Reading
 from rgbz.formats.shapes import UNNAMED, Shape, ellipse, points
 
@@ -68,11 +66,7 @@ def _filled(region: dict) -> dict:
 
 def _load_csv(file: Path) -> list[tuple[str, list[dict]]]:
     images: dict[str, list[dict]] = {}
-    text = read_text(file)
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    for row in csv.DictReader(io.StringIO(text.lstrip().lstrip("#"), newline="")):
-        if not any(row.values()):
-            continue
+    for row in read_table(file, "filename"):
         regions = images.setdefault(row["filename"], [])
         if drawn := json.loads(row["region_shape_attributes"] or "{}"):
             attributes = json.loads(row["region_attributes"] or "{}")
@@ -117,7 +111,7 @@ def _outline(shape: Shape, drawn: dict) -> bool:
     def numbers(*keys: str) -> list[float]:
         return [float(drawn[key]) for key in keys]
 
-    match drawn["name"]:
+    match drawn["name"].strip().lower():
         case "rect":
             x, y, width, height = numbers("x", "y", "width", "height")
             shape.box = x, y, x + width, y + height

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import yaml
 
@@ -19,14 +18,13 @@ from rgbz.sample import Split
 YAML = (".yaml", ".yml")
 _NAME_LISTS = re.compile(r".*\.(names|labels)|_?(classes|labels|class_?names|classes_list)\.txt")
 _NOT_LABELS = re.compile(r"(readme.*|licen[cs]e|train|val|valid|test|trainval)\.txt")
+_HAS_NAMES = re.compile(r"""(?m)^["']?names["']?\s*:""")
 _SPLIT_KEYS: dict[str, Split] = {"train": "train", "val": "val", "valid": "val", "test": "test"}
 
 
 def home_of(config: Path) -> Path:
     """The folder that a data.yaml describes: its own, unless the data is only where it points."""
     settings = _load(config)
-    if not isinstance(settings, dict) or "names" not in settings:
-        raise UserError(f"{config} is not a YOLO data.yaml: it has no class names.")
     stated = absolute(config.parent / Path(str(settings.get("path") or "")).expanduser())
     with expecting("as a data.yaml", config):
         targets = [target for _, target in _targets(settings)]
@@ -114,12 +112,15 @@ def _backgrounds(labelled: set[Path | None], reading: Reading) -> list[Entry]:
     return entries
 
 
-def _load(config: Path) -> Any:
+def _load(config: Path) -> dict:
     try:
         # Every value stays text, or a class called "no" or "007" would not survive.
-        return yaml.load(read_text(config), yaml.BaseLoader)
+        settings = yaml.load(read_text(config), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise UserError(f"{config} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(settings, dict) or not {"names", "nc"} & set(settings):
+        raise UserError(f"{config} lacks YOLO's class names, as in `names: [cat, dog]`.")
+    return settings
 
 
 def _config(reading: Reading) -> tuple[Path | None, dict]:
@@ -128,12 +129,12 @@ def _config(reading: Reading) -> tuple[Path | None, dict]:
         return chosen, _load(chosen)
     for folder, names in _folders_near(reading):
         configs = [folder / name for name in names if suffix_of(name) in YAML]
-        configs = [c for c in configs if re.search(r"""(?m)^\W*names["']?\s*:""", read_text(c))]
-        configs = [c for c in configs if c.stem.lower() == "data"] or configs
+        usual = [config for config in configs if config.stem.lower() == "data"]
+        configs = usual or [config for config in configs if _HAS_NAMES.search(read_text(config))]
         if len(configs) > 1:
             raise UserError(f"Both {configs[0]} and {configs[1]} describe it. Give one as path.")
-        if configs and isinstance(settings := _load(configs[0]), dict):
-            return configs[0], settings
+        if configs:
+            return configs[0], _load(configs[0])
     return None, {}
 
 
@@ -148,7 +149,7 @@ def _folders_near(reading: Reading) -> Iterator[tuple[Path, list[str]]]:
 
 
 def _names(config: Path | None, settings: dict, reading: Reading) -> dict[int, str]:
-    if config:
+    if config and "names" in settings:
         with expecting("as a data.yaml", config):
             stated = settings["names"]
             if isinstance(stated, str):
