@@ -82,7 +82,7 @@ def test_every_background_gives_finite_depth_that_is_graded_across_objects(kind)
 
 
 def test_no_range_of_depths_recovers_the_masks():
-    assert best_iou_of_a_depth_range(render(count=60)) < 0.7
+    assert best_iou_of_a_depth_range(render(count=60)) < 0.65
 
 
 def test_plain_frames_hold_one_whole_object_whose_depth_is_its_mask():

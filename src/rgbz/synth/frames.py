@@ -8,7 +8,6 @@ from rgbz.masks import Mask
 from rgbz.synth import folder
 from rgbz.synth.backgrounds import Panorama
 from rgbz.synth.job import Job, Take
-from rgbz.synth.objects import meshes
 from rgbz.synth.photos import read_panorama
 from rgbz.synth.rig import rig_frames
 from rgbz.synth.scene import Frame
@@ -20,10 +19,7 @@ _SENSOR = 9
 
 def check_assets(job: Job) -> None:
     """Open the user's files, so that a bad one is named now and not when it is first drawn."""
-    if job.settings.meshes:
-        for name, paths in meshes.find(Path(job.settings.meshes).expanduser().absolute()).items():
-            for path in paths if name in job.classes else ():
-                meshes.load(path)
+    job.catalogue.check()
     for picture in job.pictures:
         (read_panorama if isinstance(picture, Panorama) else read_header)(picture.path)
 

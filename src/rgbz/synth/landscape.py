@@ -4,6 +4,7 @@ Lengths are in camera heights. Tracing such scenery would cost thirty times as m
 """
 
 from dataclasses import dataclass
+from itertools import product
 
 import cv2
 import numpy as np
@@ -67,8 +68,11 @@ class Painter:
         scale = self.camera.focal * self.rng.uniform(0.2, 0.6) * depth**0.6
         u = x * scale / stretch**0.5
         v = np.hypot(z, y) * scale * 2 + y * self.camera.focal / 3
-        patches = looked_up(fractal((128, 128), 16, 0.6, self.rng), u / 3, v / 2)
-        fine = looked_up(fractal((256, 256), 8, 0.95, self.rng), u * 2, v * 1.5)
+        patches = looked_up(fractal((256, 256), 16, 0.6, self.rng), u / 3 + v / 9, v / 2)
+        # The patches displace the grain, or its tiles would be seen to repeat.
+        fine = looked_up(
+            fractal((256, 256), 8, 0.95, self.rng), 2 * u + 9 * patches, 1.5 * v + u / 7
+        )
         colours = (shade_of(code, self.rng, 12) for code in (first, second))
         colour = blend(next(colours), next(colours), 0.5 + patches * self.rng.uniform(0.1, 0.5))
         colour = dimmed(colour, np.exp(fine * grain * self.rng.uniform(0.3, 1.1)))
@@ -129,13 +133,15 @@ class Painter:
             cv2.rectangle(image, _xy(x, eaves), _xy(x + wide, base), _paint(wall * 0.5), -1)
             cv2.rectangle(image, _xy(x, eaves), _xy(corner, base), _paint(wall), -1)
             pitch = max(tall / (3 if houses else 6 + 12 * b), 4)
-            for row in np.arange(eaves + pitch / 3, base - pitch / 2, pitch):
-                for left in np.arange(x + pitch / 3, x + wide - pitch / 2, pitch):
-                    far_corner = _xy(left + pitch * (0.3 + 0.5 * a), row + pitch / 2.5)
-                    cv2.rectangle(image, _xy(left, row), far_corner, _paint(wall * 0.15), -1)
+            across, down = _xy(pitch * (0.3 + 0.5 * a), pitch / 2.5)
+            rows_of_windows = np.arange(eaves + pitch / 3, base - pitch / 2, pitch).astype(int)
+            columns = np.arange(x + pitch / 3, x + wide - pitch / 2, pitch).astype(int)
+            glass = _paint(wall * 0.15)
+            for row, left in product(rows_of_windows.tolist(), columns.tolist()):
+                cv2.rectangle(image, (left, row), (left + across, row + down), glass, -1)
             if houses:
-                across = x + wide * np.array([-0.06, 0.5 * a, 1 - 0.5 * a, 1.06])
-                roof = np.stack([across, [eaves, base - tall, base - tall, eaves]], 1)
+                ends = x + wide * np.array([-0.06, 0.5 * a, 1 - 0.5 * a, 1.06])
+                roof = np.stack([ends, [eaves, base - tall, base - tall, eaves]], 1)
                 tiles = self._one_of(("8c4c38", "48484c", "6c5848"))
                 cv2.fillConvexPoly(image, roof.astype(np.int32), _paint(tiles))
         self._lay_drawing(top, image, distance)

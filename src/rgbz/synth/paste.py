@@ -48,6 +48,10 @@ class Placed:
     box: np.ndarray
     distance: float
 
+    @property
+    def area(self) -> int:
+        return int(self.cutout.solid.sum())
+
     def overlap(self, size: tuple[int, ...]) -> tuple[_Slices, _Slices]:
         """What it shares with a frame of this size: in the frame's pixels, and in its own."""
         height, width = self.cutout.solid.shape
@@ -96,10 +100,18 @@ class Collage:
         if best:
             self.placed.append(best)
 
+    def scale_backdrop(self) -> None:
+        """Turn the canvas's depth into metres, so that it spans the depths of what is placed."""
+        depth = self.canvas.depth
+        if len(known := depth[::4, ::4][depth[::4, ::4] > 0]):
+            distance = np.median([thing.distance for thing in self.placed] or [20.0])
+            depth *= float(distance / np.quantile(known, self.rng.uniform(0.3, 0.8)))
+        self._clear_backdrop()
+
     def composite(self) -> np.ndarray:
-        """Paste onto the canvas, whose depth becomes metres. Id 1 in the result is `placed[0]`."""
+        """Paste onto the canvas, and return ids [h, w], in which 1 is `placed[0]`."""
         canvas, size = self.canvas, self.canvas.depth.shape
-        canvas.depth *= self._backdrop_scale()
+        self._clear_backdrop()
         ids = np.zeros(size, np.int32)
         pattern = (
             np.roll(canvas.colour[::-1], size[1] // 3, 1) if self.lighting.camouflaged else None
@@ -180,17 +192,14 @@ class Collage:
             colour = cv2.filter2D(colour, -1, streak / streak.sum())
         return colour
 
-    def _backdrop_scale(self) -> float:
-        """Metres in the backdrop's unit: it shares the objects' depths, yet hides none of them."""
-        depth = self.canvas.depth
-        known = depth[::4, ::4][depth[::4, ::4] > 0]
-        distance = np.median([thing.distance for thing in self.placed] or [20.0])
-        scale = distance / np.quantile(known, self.rng.uniform(0.3, 0.8)) if len(known) else 1
-        clearance = self.rng.uniform(1.06, 1.3)
+    def _clear_backdrop(self) -> None:
+        """Move the backdrop away, if need be, until it hides nothing."""
+        depth, scale, clearance = self.canvas.depth, 1.0, self.rng.uniform(1.06, 1.3)
         for thing in self.placed:
             there, own = thing.overlap(depth.shape)
             both = thing.cutout.solid[own] & (depth[there] > 0)
             if both.any():
                 near = thing.cutout.layer.depth[own][both] + thing.distance
-                scale = max(scale, clearance * (near / depth[there][both]).max())
-        return float(scale)
+                if (buried := float((near / depth[there][both]).max())) > 1 / 1.05:
+                    scale = max(scale, clearance * buried)
+        depth *= scale

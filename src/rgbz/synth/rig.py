@@ -79,6 +79,7 @@ def rig_frames(job: Job, take: Take) -> Iterator[Frame]:
         collage = Collage(canvas, camera.focal, lighting, rng)
         for role, share in _roles(layout, number):
             collage.place(role.name, _fit(job, cast[role], share, size, rng), whole=settings.plain)
+        collage.scale_backdrop()
         if not settings.plain:
             _add_distractors(job, collage, rng)
         ids = collage.composite()
@@ -198,16 +199,22 @@ def _fit(
 
 def _add_distractors(job: Job, collage: Collage, rng: np.random.Generator) -> None:
     settings, depth = job.settings, collage.canvas.depth
-    shares = np.exp(rng.uniform(np.log(0.07), np.log(0.5), rng.poisson(settings.distractors)))
-    # With only sky behind them, the objects would be all that has depth, and depth their label.
-    area = sum(int(thing.cutout.solid.sum()) for thing in collage.placed)
-    if settings.distractors and np.count_nonzero(depth) < area / 2:
-        shares = np.append(shares[1:], np.clip(2 * area**0.5 / settings.size, 0.07, 0.5))
-    distances = [thing.distance for thing in collage.placed] or [20.0]
-    for share in shares:
+    objects = list(collage.placed)
+
+    def add(share: float, distance: float) -> None:
         cutout = _fit(job, _draw_distractor(job, rng), share, depth.shape, rng)
-        distance = rng.choice(distances) * rng.lognormal(0, 0.15)
         collage.place(None, cutout.at_scale(distance / collage.focal))
+
+    # If little else were as near as the main object, its depth would be its label.
+    if settings.distractors and objects:
+        area = sum(thing.area for thing in objects)
+        near = np.count_nonzero((depth > 0) & (depth <= objects[0].distance))
+        for shrink in (1, 0.8, 0.6):
+            if near + sum(thing.area for thing in collage.placed[len(objects) :]) < area / 4:
+                add(shrink * np.clip(2 * area**0.5 / settings.size, 0.07, 0.5), objects[0].distance)
+    for _ in range(rng.poisson(settings.distractors) - len(collage.placed[len(objects) :])):
+        distance = rng.choice([thing.distance for thing in objects] or [20.0])
+        add(np.exp(rng.uniform(np.log(0.07), np.log(0.5))), distance * rng.lognormal(0, 0.15))
 
 
 def _chance_of_bokeh(layout: Layout) -> float:
