@@ -35,7 +35,8 @@ def read_source(
     """
     reading = Reading(_tree(settings), settings, pixels)
     layout, files = recognise(reading.tree, settings.format)
-    with _no_collection():
+    # Numbers that overflow are reported with their annotation, so NumPy need not warn.
+    with _no_collection(), np.errstate(all="ignore"):
         entries = list(progress(layout.read(files, reading), "Reading labels"))
         _finish_layout(entries, layout, reading)
         names = final_names(entries, reading) if entries else {}

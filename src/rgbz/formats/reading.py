@@ -86,6 +86,8 @@ class Reading:
 
     def listed_image(self, stated: str, file: Path) -> Path:
         """The image that a file of many images names, or else where it should have been."""
+        if not stated.strip():
+            raise ValueError("an image has no file name")
         return self.tree.image(stated, file) or file.parent / stated.replace("\\", "/")
 
     def own_image(self, file: Path, stated: str | None) -> Path:

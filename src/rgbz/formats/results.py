@@ -1,7 +1,7 @@
 """COCO results: a detector's findings as one JSON list."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,15 +37,23 @@ def write_results(
     """Write each record's predictions, with the ids that `write_coco` gives the same records."""
     predicted = [name for names in dict.fromkeys(f.classes for f in found) for name in names]
     categories = category_ids(records, list(dict.fromkeys([*classes, *predicted])))
+    names = [record.name for record in records]
+    stream_results(path, zip(image_ids(records), names, found, strict=True), categories)
+
+
+def stream_results(
+    path: Path, found: Iterable[tuple[int | str, str, Instances]], categories: Mapping[str, int]
+) -> None:
+    """Write each image's id, file name and predictions as they come, in constant memory."""
 
     def results() -> Iterator[dict]:
-        for record, image, objects in zip(records, image_ids(records), found, strict=True):
+        for image, file_name, objects in found:
             scores = [1.0] * len(objects) if objects.scores is None else objects.scores.tolist()
             rows = zip(objects.names, objects.boxes.tolist(), scores, objects.masks, strict=True)
             for name, (x0, y0, x1, y1), score, mask in rows:
                 yield {
                     "image_id": image,
-                    "file_name": record.name,
+                    "file_name": file_name,
                     "category_id": categories[name],
                     "category_name": name,
                     "bbox": [x0, y0, x1 - x0, y1 - y0],

@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from rgbz.errors import UserError
-from rgbz.formats.folders import absolute, fold, listing, stem_of, suffix_of
+from rgbz.formats.folders import absolute, exists, fold, listing, stem_of, suffix_of
 from rgbz.formats.label_files import expecting, read_lines, read_text, whole
 from rgbz.formats.limits import MAX_CLASSES
 from rgbz.formats.reading import Entry, Reading
@@ -25,7 +25,8 @@ _SPLIT_KEYS: dict[str, Split] = {"train": "train", "val": "val", "valid": "val",
 def home_of(config: Path) -> Path:
     """The folder that a data.yaml describes: its own, unless the data is only where it points."""
     settings = _load(config)
-    stated = absolute(config.parent / Path(str(settings.get("path") or "")).expanduser())
+    path = str(settings.get("path") or "")
+    stated = absolute(path if path.startswith("~") else config.parent / path)
     with expecting("as a data.yaml", config):
         targets = [target for _, target in _targets(settings)]
     if any(_under(config.parent, target) for target in targets):
@@ -184,7 +185,7 @@ def _under(folder: Path, target: str) -> Path | None:
     parts = [part for part in target.split("/") if part.strip(".") and ":" not in part]
     # A lone "images" left of "valid/images" would be some other split's.
     starts = range(len(parts) - (len(parts) > 1 and fold(parts[-1]) == "images"))
-    return next((p for k in starts if (p := folder.joinpath(*parts[k:])).exists()), None)
+    return next((p for k in starts if exists(p := folder.joinpath(*parts[k:]))), None)
 
 
 def _listed(
