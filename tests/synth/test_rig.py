@@ -114,6 +114,10 @@ def test_frames_follow_the_photos_down_to_a_few_pixels():
     assert len(sides) > 36 and 6 <= np.median(sides) <= 10
 
 
+def test_a_set_as_small_as_its_list_of_classes_shows_them_all():
+    assert len({frame.names[0] for frame in render(count=6, plain=True)}) == 6
+
+
 def test_empty_frames_have_no_labels():
     assert not any(name for frame in render(count=6, empty=1) for name in frame.names)
 

@@ -18,7 +18,7 @@ from rgbz.synth.job import Job
 from rgbz.synth.sets import cached_set, render_set, renderable
 from rgbz.synth.settings import RenderSettings
 
-SMALL = RenderSettings(count=7, size=64, samples=1)
+SMALL = RenderSettings(count=7, size=64, samples=1, classes=["plane", "eagle"])
 
 
 def changed(**keys):
@@ -121,7 +121,7 @@ def test_an_unguarded_script_runs_once_and_never_loads_the_tracer(tmp_path):
 
 def test_the_key_follows_settings_photos_and_assets_but_not_the_photos_order(tmp_path):
     def photo(side):
-        return Record("a", Path("a"), (99, 99), Instances.of(["kite"], [0], [(0, 0, side, 9)]))
+        return Record("a", Path("a"), (99, 99), Instances.of(["plane"], [0], [(0, 0, side, 9)]))
 
     def key(like=(), **keys):
         return Job.of(changed(**keys), like).key()
@@ -135,7 +135,7 @@ def test_the_key_follows_settings_photos_and_assets_but_not_the_photos_order(tmp
 
 
 def test_the_stand_in_shares_no_stream_with_training_and_no_cut_out_between_frames():
-    stand_in = Job.of(changed(stand_in=True))
+    stand_in = Job.of(RenderSettings(stand_in=True, count=7))
     assert stand_in.classes == ("plane", "glider", "kite", "quadcopter", "eagle")
     assert [take.length for take in stand_in.takes()] == [1] * 7
     training = {Job.of(changed(seed=seed)).rng(0, 0).random() for seed in (0, 1, 2**32, 2**63)}
@@ -146,7 +146,7 @@ def test_a_bad_mesh_is_named_at_once_and_the_folder_serves_once_it_is_mended(tmp
     boats = tmp_path / "meshes" / "boat"
     boats.mkdir(parents=True)
     (boats / "wreck.glb").write_text("not a mesh")
-    settings = changed(meshes=str(boats.parent), count=1, empty=1)
+    settings = changed(meshes=str(boats.parent), classes=None, count=1, empty=1)
     with pytest.raises(UserError, match=r"wreck\.glb"):
         render_set(settings, tmp_path / "out")
     trimesh.creation.box().export(boats / "wreck.glb")

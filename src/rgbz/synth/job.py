@@ -80,8 +80,10 @@ class Job:
         while first < settings.count:
             if settings.sequences:
                 length = int(rng.integers(*_SEQUENCE_FRAMES, endpoint=True))
-            else:
-                length = settings.reuse if settings.scene == "rig" and not settings.stand_in else 1
+            elif settings.scene == "world" or settings.stand_in:
+                length = 1
+            else:  # classes take turns to lead a take, and a small set must get round them all
+                length = min(settings.reuse, max(settings.count // len(self.classes), 1))
             frames = range(min(length, settings.count - first))
             step = _FRAMES_A_WORLD_TAKE if settings.sequences else length
             takes += [Take(group, first, length, frames[i : i + step]) for i in frames[::step]]
