@@ -11,6 +11,7 @@ from torch import Tensor
 from rgbz.data.settings import Preprocessing
 from rgbz.errors import UserError
 from rgbz.files import replacing
+from rgbz.formats.settings import DepthSettings
 from rgbz.model.mask_rcnn import MaskRCNN
 from rgbz.model.pretrained import CHECKPOINT_FORMAT, read_tensors
 from rgbz.model.settings import Architecture
@@ -57,17 +58,43 @@ class Checkpoint(BaseModel):
         except ValidationError as error:
             raise UserError(f"{path} is damaged: {error.errors()[0]['loc']} is wrong.") from None
 
+    @property
+    def threshold(self) -> float:
+        """The least score worth showing: the best on validation, or 0.5 if none was found."""
+        tuned = self.thresholds.get("box")
+        return 0.5 if tuned is None else tuned
+
+    def depth_reading(self, given: DepthSettings) -> dict[str, Any]:
+        """A depth file's scale, kind and missing: as given, or else as the run's own were read.
+
+        A map of another kind than the run's is from another sensor, so it inherits nothing.
+        """
+        trained = self.config.get("data", {}).get("real", {}).get("depth", {})
+        if given.kind not in (None, trained.get("kind") or "distance"):
+            trained = {}
+        how = given.model_dump(exclude={"path"})
+        return {key: trained.get(key) if value is None else value for key, value in how.items()}
+
     def save(self, path: Path) -> None:
-        with replacing(path) as scratch, scratch.open("wb") as file:
-            try:
-                torch.save(self.model_dump(), file)
-            except RuntimeError as error:  # how torch reports a failed write
-                raise UserError(f"Could not write {path}. Is the disk full?") from error
-            file.flush()
-            os.fsync(file.fileno())
+        save_tensors(path, self.model_dump())
 
     def model(self) -> MaskRCNN:
         with torch.device("meta"):  # random weights would take longer to draw than these to read
             model = MaskRCNN(self.architecture)
-        model.load_state_dict(self.state_dict, assign=True)
+        try:
+            model.load_state_dict(self.state_dict, assign=True)
+        except RuntimeError as error:
+            raise UserError(
+                "The checkpoint is damaged: its weights do not fit the model that it describes."
+            ) from error
         return model
+
+
+def save_tensors(path: Path, value: object) -> None:
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        try:
+            torch.save(value, file)
+        except RuntimeError as error:  # how torch reports a failed write
+            raise UserError(f"Could not write {path}. Is the disk full?") from error
+        file.flush()
+        os.fsync(file.fileno())

@@ -18,6 +18,7 @@ from rgbz.data.prefetch import prefetched
 from rgbz.errors import UserError
 from rgbz.formats.depth import depth_from_array, read_depth
 from rgbz.formats.images import read_rgb, rgb_of
+from rgbz.formats.settings import DepthSettings
 from rgbz.sample import DepthFile, Instances, Sample
 
 Picture: TypeAlias = str | Path | np.ndarray | Image.Image
@@ -43,7 +44,7 @@ class Detector:
         self.checkpoint = checkpoint
         self.classes = checkpoint.architecture.classes
         self.preprocessing = checkpoint.preprocessing
-        self.threshold = checkpoint.thresholds.get("box") or 0.5
+        self.threshold = checkpoint.threshold
         self.device = hardware.pick_device(device)
         self.precision = hardware.pick_precision(precision, self.device)
         self.model = checkpoint.model().to(self.device).eval().requires_grad_(False)
@@ -57,14 +58,14 @@ class Detector:
         return cls(Checkpoint.load(path), device, precision)
 
     @overload
-    def predict(
+    def predict(  # type: ignore[overload-overlap]  # a path is a sequence of letters
         self, rgb: Picture, depth: Picture | None = None, *, threshold: float | None = None
     ) -> Instances: ...
 
     @overload
     def predict(
         self,
-        rgb: list[Picture],
+        rgb: Sequence[Picture],
         depth: Sequence[Picture | None] | None = None,
         *,
         threshold: float | None = None,
@@ -74,12 +75,18 @@ class Detector:
         """The objects in an image, best first and in its own pixels; or in each of a list of them.
 
         `rgb` is a path, a Pillow image or uint8 [H, W, 3]. `depth` is a path, or an array [H, W]
-        of metres, or of millimetres if it is uint16, with 0 or NaN where it is missing.
+        of metres, or of millimetres if it is uint16, with 0 or NaN where it is missing. A depth
+        file is read as the run's own were.
         """
-        if not isinstance(rgb, list | tuple):
+        if isinstance(rgb, str) or not isinstance(rgb, Sequence):
             return self.predict([rgb], [depth], threshold=threshold)[0]
-        pairs = zip(rgb, [None] * len(rgb) if depth is None else depth, strict=True)
-        frames = prefetched(lambda pair: self._frame(*pair), pairs)
+        depth = [None] * len(rgb) if depth is None else depth
+        if isinstance(depth, str) or not isinstance(depth, Sequence) or len(depth) != len(rgb):
+            raise UserError(f"{len(rgb)} images need a list of {len(rgb)} depths, or None.")
+        for image in (*rgb, *depth):
+            if isinstance(image, Image.Image):
+                image.load()  # or two threads might decode the same open file
+        frames = prefetched(lambda pair: self._frame(*pair), zip(rgb, depth, strict=True))
         return list(self.detect(frames, self.threshold if threshold is None else threshold))
 
     def detect(self, frames: Iterable[Frame], threshold: float = 0) -> Iterator[Instances]:
@@ -104,7 +111,8 @@ class Detector:
             if depth is None:
                 warnings.warn(NO_DEPTH, stacklevel=1)
             elif isinstance(depth, str | Path):
-                metres = read_depth(DepthFile(Path(depth)), size, file)
+                how = self.checkpoint.depth_reading(DepthSettings())
+                metres = read_depth(DepthFile(Path(depth), **how), size, file)
             else:
                 metres = depth_from_array(np.asarray(depth), size)
         return Frame.of(Sample(pixels, metres, Instances.of(())), self.preprocessing.size)

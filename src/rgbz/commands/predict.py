@@ -19,10 +19,10 @@ from rgbz.errors import UserError
 from rgbz.formats import folders
 from rgbz.formats.depth import DEPTH_SUFFIXES, KindNeededError, match_depth, read_depth
 from rgbz.formats.images import find_images, read_rgb, write_image
-from rgbz.formats.results import write_results
+from rgbz.formats.results import stream_results
 from rgbz.formats.settings import DepthSettings
 from rgbz.formats.video import VIDEO_SUFFIXES, Video, frame_order, writing_video
-from rgbz.sample import DepthFile, Instances, Record, Sample
+from rgbz.sample import DepthFile, Instances, Sample
 from rgbz.settings import Device, Fraction, Precision, Settings
 
 if TYPE_CHECKING:
@@ -117,12 +117,6 @@ def run(config: Config) -> None:
     say(f"Wrote {out}")
 
 
-def stream_results(path, found, categories):  # type: ignore[no-untyped-def]
-    rows = list(found)
-    records = [Record(n, path, (0, 0), f, id=i, category_ids=categories) for i, n, f in rows]
-    write_results(path, records, [row[2] for row in rows], list(categories))
-
-
 def _images_in(folder: Path) -> list[Path]:
     """In the order of frames, and without the overlays of any earlier prediction."""
     images = find_images(folder)
@@ -146,17 +140,13 @@ def _depths(
         if given.path not in (None, "none"):
             say("Note: This model was trained on colour alone, so depth.path is not read.")
         return []
-    trained = checkpoint.config.get("data", {}).get("real", {}).get("depth", {})
-    how = given.model_dump(exclude={"path"})
-    same_kind = given.kind is None or given.kind == (trained.get("kind") or "distance")
-    taken = {key: trained.get(key) for key in how if how[key] is None and same_kind}
-    how |= taken
+    how = checkpoint.depth_reading(given)
     if video:
         paths: Sequence[Path | None] = _maps_for(video, given.path)
     else:
         matched = match_depth(images, given.model_copy(update={"kind": how["kind"]}))
         paths = [depth and depth.path for depth in matched]
-    said = [f"depth.{key}={value}" for key, value in taken.items() if value is not None]
+    said = [f"depth.{key}={value}" for key, value in how.items() if value != getattr(given, key)]
     if said and any(paths):
         say(f"Reading depth as the run did, with {' '.join(said)}.")
     return [DepthFile(path, **how) if path else None for path in paths]

@@ -1,0 +1,175 @@
+"""One ONNX graph from a photo to its detections.
+
+The network is traced from stock torchvision's, which is written to be traced. Around it goes what
+rgbz does with Pillow, NumPy and OpenCV, in tensor operations whose sizes stay free.
+"""
+
+import io
+import json
+import warnings
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torchvision.models.detection.roi_heads import maskrcnn_inference
+
+from rgbz.checkpoint import Checkpoint
+from rgbz.export.stock import card, stock_model
+from rgbz.extras import require
+from rgbz.files import replacing
+
+_OPSET = 18  # the first whose Resize can antialias
+_AXES = {
+    "image": {0: "height", 1: "width"},
+    "depth": {0: "depth_height", 1: "depth_width"},
+    **{name: {0: "objects"} for name in ("boxes", "labels", "scores")},
+    "masks": {0: "objects", 1: "mask_height", 2: "mask_width"},
+}
+# Put in front of the traced graph, since torch cannot trace an input that may be left out.
+_OPTIONAL_THRESHOLD = """
+opening (optional(float) threshold) => (float least) {
+    is_given = OptionalHasElement(threshold)
+    least = If(is_given) <
+        then_branch = given () => (float chosen) { chosen = OptionalGetElement(threshold) },
+        else_branch = usual () => (float tuned) { tuned = Constant<value_float = TUNED>() }
+    >
+}
+"""
+
+
+def write_onnx(checkpoint: Checkpoint, path: Path) -> list[Path]:
+    onnx = require("onnx", extra="onnx")
+    side = checkpoint.preprocessing.size
+    example = {"image": torch.zeros(side, side, 3, dtype=torch.uint8), "least": torch.zeros(())}
+    if checkpoint.preprocessing.channels == "rgbz":
+        example["depth"] = torch.ones(side, side)
+    outputs = ["boxes", "labels", "scores", "masks"]
+    traced: Any = io.BytesIO()
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # the tracer remarks on each of torchvision's ifs
+        torch.onnx.export(
+            _Whole(checkpoint).eval(),
+            tuple(example.values()),
+            traced,
+            dynamo=False,  # torch.export cannot follow torchvision's detectors
+            opset_version=_OPSET,
+            input_names=list(example),
+            output_names=outputs,
+            dynamic_axes={name: _AXES[name] for name in [*example, *outputs] if name in _AXES},
+        )
+    model = onnx.load_from_string(traced.getvalue())
+    opening = onnx.parser.parse_graph(
+        _OPTIONAL_THRESHOLD.replace("TUNED", f"{checkpoint.threshold:.9e}")
+    )
+    del model.graph.input[1]
+    model.graph.input.extend(opening.input)
+    for node in reversed(opening.node):
+        model.graph.node.insert(0, node)
+    told = {key: value for key, value in card(checkpoint).items() if key != "preprocessing"}
+    onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in told.items()})
+    with replacing(path) as scratch:
+        scratch.write_bytes(model.SerializeToString())
+    return [path]
+
+
+class _Whole(nn.Module):
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        super().__init__()
+        self.model = stock_model(checkpoint)
+        self.preprocessing = checkpoint.preprocessing
+        self.masked = bool(checkpoint.architecture.masked)
+
+    def forward(
+        self, image: Tensor, least: Tensor, depth: Tensor | None = None
+    ) -> tuple[Tensor, ...]:
+        """uint8 [H, W, 3] and metres [h, w] to boxes, labels from 0, scores and masks [N, H, W]."""
+        original = torch._shape_as_tensor(image)[:2]
+        shape = original.double() * self.preprocessing.size / original.max() + 0.5
+        shape = shape.long().clamp(min=1)
+        pixels = _Resize.apply(image.permute(2, 0, 1)[None], shape)[0].float() / 255
+        if depth is not None:
+            nearness = _nearness(_nearest(depth, shape), self.preprocessing.depth_range)
+            pixels = torch.cat([pixels, nearness[None]])
+
+        model, heads = self.model, self.model.roi_heads
+        images, _ = model.transform([pixels])
+        features, sizes = model.backbone(images.tensors), images.image_sizes
+        proposals, _ = model.rpn(images, features)
+        scored = heads.box_predictor(heads.box_head(heads.box_roi_pool(features, proposals, sizes)))
+        (rois,), (scores,), (labels,) = heads.postprocess_detections(*scored, proposals, sizes)
+        sure = (scores >= least).nonzero()[:, 0]
+        rois, scores, labels = rois[sure], scores[sure], labels[sure]
+        corner = original.flip(0).repeat(2).float()
+        boxes = torch.minimum(rois * (corner / shape.flip(0).repeat(2)), corner)
+        if not self.masked:
+            return boxes, labels - 1, scores, torch.zeros(boxes.shape[0], 0, 0, dtype=torch.bool)
+
+        # A spare RoI, never pasted, keeps the mask head from meeting an empty batch.
+        pooled = heads.mask_roi_pool(features, [torch.cat([rois, torch.ones(1, 4)])], sizes)
+        logits = heads.mask_predictor(heads.mask_head(pooled))
+        (grids,) = maskrcnn_inference(logits, [torch.cat([labels, torch.zeros(1).long()])])
+        return boxes, labels - 1, scores, torch.jit.script(_pasted)(grids[:, 0], boxes, original)
+
+
+class _Resize(torch.autograd.Function):
+    """Pillow's bilinear resize of uint8 [1, C, H, W], which ONNX has but torch does not export."""
+
+    @staticmethod
+    def forward(_: Any, image: Tensor, shape: Tensor) -> Tensor:
+        return F.interpolate(image, shape.tolist(), mode="bilinear", antialias=True)
+
+    @staticmethod
+    def symbolic(graph: Any, image: Any, shape: Any) -> Any:
+        absent = graph.op("prim::Constant")
+        absent.setType(torch.OptionalType.ofTensor())
+        sizes = graph.op(
+            "Concat", graph.op("Constant", value_t=torch.tensor([1, 3])), shape, axis_i=0
+        )
+        how = {"mode_s": "linear", "antialias_i": 1, "exclude_outside_i": 1}
+        resized = graph.op("Resize", image, absent, absent, sizes, **how)
+        return resized.setType(image.type().with_sizes([1, 3, None, None]))
+
+
+def _nearest(depth: Tensor, shape: Tensor) -> Tensor:
+    """Pillow's nearest-pixel resize. It adds up its steps, and their rounding settles ties."""
+    steps = torch._shape_as_tensor(depth).double() / shape
+    for axis in (0, 1):
+        strides = (torch.arange(shape[axis]).clamp(max=1) + 1).double() / 2 * steps[axis]  # type: ignore[call-overload]
+        depth = depth.index_select(axis, strides.cumsum(0).long())
+    return depth
+
+
+def _nearness(depth: Tensor, depth_range: tuple[float, float] | None) -> Tensor:
+    """As `encode_depth`, with NaN and infinity missing too."""
+    known = (depth > 0) & (depth < torch.inf)
+    if depth_range is None:
+        ordered, count = depth.where(known, torch.inf).flatten().sort().values, known.sum()
+        median = (ordered[(count - 1).clamp(min=0) // 2] + ordered[count // 2]) / 2
+        return (median / (median + depth)).where(known, 0)
+    near, far = depth_range
+    return ((far - depth) / (far - near)).clamp(0, 1).where(known, 0)
+
+
+def _pasted(grids: Tensor, boxes: Tensor, size: Tensor) -> Tensor:
+    """As `paste`, to bool [N, H, W]. torchvision's own would hold every mask as floats, twice."""
+    grids = F.pad(grids, [1, 1, 1, 1])
+    cells = grids.size(1)
+    centre = (boxes[:, 2:] + boxes[:, :2]) / 2
+    half = (boxes[:, 2:] - boxes[:, :2]) / 2 * (cells / (cells - 2))
+    first, last = (centre - half).long(), (centre + half).long()
+    step = cells / (last - first + 1).float()
+    masks = [torch.zeros(0, int(size[0]), int(size[1]), dtype=torch.bool)]
+    for i in range(boxes.size(0)):
+        down = _blend(first[i, 1], step[i, 1], size[0], cells)
+        across = _blend(first[i, 0], step[i, 0], size[1], cells)
+        masks.append((down @ grids[i] @ across.T > 0.5)[None])
+    return torch.cat(masks)
+
+
+def _blend(first: Tensor, step: Tensor, pixels: Tensor, cells: int) -> Tensor:
+    """Bilinear weights [pixels, cells] along one axis, for a grid that starts at pixel `first`."""
+    at = ((torch.arange(int(pixels)) - first).float() + 0.5) * step - 0.5
+    return (1 - (at[:, None] - torch.arange(cells).float()).abs()).clamp(min=0)
