@@ -1,6 +1,6 @@
 # @package _global_
 # torchvision's whole Mask R-CNN with ResNet-50, trained on COCO.
-defaults: [imagenet, _self_]
+defaults: [imagenet@init, _self_]
 init:
   name: coco
   backbone_lr: 0.1 # these weights are about a tenth the size of timm's

@@ -33,11 +33,13 @@ def test_arms_meet_the_real_photos_in_the_same_order_and_seeds_do_not():
 
 
 def test_sources_without_a_share_split_the_rest_by_weight():
-    shares = resolve_shares({"real": 0.25, "rig": None, "world": None}, {"rig": 2, "world": 1})
+    shares = resolve_shares(
+        {"real": 0.25, "rig": None, "world": None}, {"real": 1, "rig": 2, "world": 1}
+    )
     assert shares == {"real": 0.25, "rig": 0.5, "world": 0.25}
 
 
 @pytest.mark.parametrize(("rig", "total"), [(0.7, "1.2"), (0.3, "0.8")])
 def test_shares_that_cannot_make_a_whole_are_refused(rig, total):
     with pytest.raises(UserError, match=f"add up to {total}, not 1"):
-        resolve_shares({"real": 0.5, "rig": rig}, {})
+        resolve_shares({"real": 0.5, "rig": rig}, {"real": 1, "rig": 1})

@@ -4,11 +4,13 @@ import json
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import OverrideParseException
+from omegaconf import OmegaConf
 
 from rgbz.errors import UserError
 
@@ -36,9 +38,10 @@ def for_hydra(argument: str, sweep: bool) -> str:
 def as_mapping(overrides: list[str]) -> dict[str, str]:
     """A job's overrides, with values as text."""
     parsed = OverridesParser.create().parse_overrides(overrides)
+    texts = {o.key_or_group: "null" if o.value() is None else str(o.value()) for o in parsed}
     return {
-        override.key_or_group: "null" if override.value() is None else str(override.value())
-        for override in parsed
+        key: re.sub(r"\$\{packed:(\w+)}", lambda found: str(_unpacked(found[1])), text)
+        for key, text in texts.items()
     }
 
 
@@ -68,9 +71,16 @@ def _path(text: str) -> str:
 
 
 def _container(argument: str, value: str) -> str:
-    """Hydra takes no accent or quote in a mapping's keys, so such a value travels as JSON."""
+    """Hydra takes no accent or quote in a mapping's keys, so such a value travels as JSON, in hex."""
     try:
         parsed = yaml.load(re.sub(r":(?![\s/\\])", ": ", value), yaml.BaseLoader)
     except yaml.YAMLError:
         raise UserError(f"Cannot read {argument}. Write it as {{a:b,c:d}} or [a,b].") from None
-    return _quoted("${oc.create:" + _quoted(json.dumps(parsed, ensure_ascii=False)) + "}")
+    return "${packed:x" + json.dumps(parsed).encode().hex() + "}"
+
+
+def _unpacked(packed: str) -> Any:
+    return json.loads(bytes.fromhex(packed[1:]))
+
+
+OmegaConf.register_new_resolver("packed", _unpacked, replace=True)

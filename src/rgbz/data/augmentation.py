@@ -44,7 +44,8 @@ class Augmenter:
         boxes = np.array(changed["bboxes"], np.float64).reshape(-1, 4)
         masks = changed.get("masks", np.zeros((0, *changed["image"].shape[:2]), np.uint8))
         visible = _areas(boxes) / _areas(frame.boxes[kept])
-        for i in np.flatnonzero((rows >= 0) & (np.abs(visible - 1) > 1e-3)):
+        reshaped = (visible < 0.999) | (self.settings.rotate > 0)
+        for i in np.flatnonzero(reshaped & (rows >= 0)):
             # The box of a cut or turned object is looser than what is left of its mask.
             before, after = frame.masks[rows[i]], masks[rows[i]]
             visible[i] = after.sum() / max(before.sum(), 1)

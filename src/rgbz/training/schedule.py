@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from rgbz.model.settings import Policy
 from rgbz.training.settings import RunSettings
 
-Row = dict[str, float | None]
+Row = dict[str, int | float | None]
 
 
 class Progress(BaseModel):

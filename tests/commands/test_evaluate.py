@@ -1,0 +1,89 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from rgbz.cli import main
+from tests import miniature
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return miniature.write_set(tmp_path_factory.mktemp("set"))
+
+
+@pytest.fixture(scope="module")
+def run(data, tmp_path_factory):
+    out = tmp_path_factory.mktemp("runs")
+    named = [f"data.real.path={data}", "data.real.rename={disc:ball}", f"out={out}"]
+    assert main(["train", *miniature.QUICK, *named]) == 0
+    return next(out.glob("*/run.json")).parent
+
+
+def evaluate(out, *arguments):
+    assert main(["evaluate", *arguments, f"out={out}"]) == 0
+    return json.loads((out / "metrics.json").read_text())
+
+
+def scored_images(out):
+    return {each["file_name"] for each in json.loads((out / "predictions.json").read_text())}
+
+
+def test_a_checkpoint_alone_gives_its_runs_own_figures(run, tmp_path):
+    assert evaluate(tmp_path, f"checkpoint={run}") == json.loads((run / "metrics.json").read_text())
+    assert (tmp_path / "predictions.json").read_bytes() == (run / "predictions.json").read_bytes()
+    assert (tmp_path / "overlays.jpg").exists()
+
+
+def test_a_moved_set_is_renamed_as_before_and_scored_on_what_the_model_never_saw(
+    data, run, tmp_path
+):
+    shutil.copytree(data, tmp_path / "moved")
+    figures = evaluate(tmp_path, f"checkpoint={run}", f"data.real.path={tmp_path / 'moved'}")
+    assert "box/F1/ball" in figures
+    assert scored_images(tmp_path) == scored_images(run)
+
+
+def test_scoring_training_images_says_so(run, tmp_path, capsys):
+    evaluate(tmp_path, f"checkpoint={run}", "split=all")
+    assert len(scored_images(tmp_path)) == 14
+    assert f"validated on {14 - len(scored_images(run))} of these" in capsys.readouterr().out
+
+
+def test_a_runs_own_folder_is_never_overwritten(run, capsys):
+    assert main(["evaluate", f"checkpoint={run}", "split=val", f"out={run}"]) == 1
+    assert "is a run's folder" in capsys.readouterr().err
+
+
+def test_a_runs_predictions_are_scored_on_the_split_that_they_cover(data, run, tmp_path):
+    named = [f"data.real.path={data}", "data.real.rename={disc:ball}"]
+    figures = evaluate(tmp_path, f"predictions={run / 'predictions.json'}", *named)
+    own = json.loads((run / "metrics.json").read_text())
+    assert all(figures[key] == pytest.approx(own[key]) for key in ("box/AR100", "mask/AP50"))
+    assert scored_images(tmp_path) == scored_images(run)
+
+
+def test_results_need_neither_pixels_nor_torch(data, tmp_path):
+    shutil.copy(data / "annotations.json", tmp_path)
+    truths = json.loads((data / "annotations.json").read_text())["annotations"]
+    squares = [{**each, "score": 0.9} for each in truths if each["category_id"] == 7]
+    (tmp_path / "found.json").write_text(json.dumps(squares))
+    code = "import sys, rgbz.cli; sys.exit(rgbz.cli.main() or 'torch' in sys.modules)"
+    arguments = ["predictions=found.json", "data.real.path=annotations.json", "out=out"]
+    subprocess.run([sys.executable, "-c", code, "evaluate", *arguments], cwd=tmp_path, check=True)
+    figures = json.loads((tmp_path / "out/metrics.json").read_text())
+    assert [figures[key] for key in ("mask/AP", "box/F1/square", "box/F1/disc")] == pytest.approx(
+        [0.5, 1, 0]
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "published"), [("box", "bbox", 0.5046), ("mask", "segm", 0.3195)]
+)
+def test_cocoapis_published_scores_come_out(real_data, tmp_path, kind, name, published):
+    folder = real_data / "coco-eval-parity"
+    found = f"predictions={folder}/instances_val2014_fake{name}100_results.json"
+    figures = evaluate(tmp_path, found, f"data.real.path={folder}/instances_val2014_100.json")
+    assert figures[f"{kind}/AP"] == pytest.approx(published, abs=5e-5)

@@ -1,0 +1,71 @@
+import shutil
+
+import pytest
+
+from rgbz.errors import UserError
+from rgbz.training.datamodule import MixedData
+from rgbz.training.identity import run_id
+from rgbz.training.schedule import Progress, Schedule
+from rgbz.training.sources import assemble
+from tests import miniature
+
+
+@pytest.fixture(scope="module")
+def real(tmp_path_factory):
+    return miniature.write_set(tmp_path_factory.mktemp("real"), masks=False)
+
+
+@pytest.fixture(scope="module")
+def other(tmp_path_factory):
+    return miniature.write_set(tmp_path_factory.mktemp("other"), category_ids=(3, 0), seed=50)
+
+
+def settings(real, *overrides):
+    return miniature.settings(*miniature.QUICK, f"data.real.path='{real}'", *overrides)
+
+
+def test_classes_are_joined_by_name_and_only_the_real_sources_count(real, other):
+    extra = [f"+data.more.path='{other}'", "+data.more.rename={disc:SQUARE,square:blob}"]
+    mix = assemble(settings(real, *extra, "+data.more.share=0.25").data)
+    assert mix.shares == {"real": 0.75, "more": 0.25}
+    assert [r.instances.names for r in mix.train["more"][:3]] == [[], ["square"], []]
+    assert mix.train["more"][1].instances.classes == mix.classes == miniature.CLASSES
+    assert mix.masked == ("square",)
+
+
+def test_a_source_with_no_class_in_common_suggests_rename(real):
+    with pytest.raises(UserError, match=r"data.rig has .*plane.*data.real.rename='\{square:"):
+        assemble(settings(real, "data.rig.share=0.5").data)
+
+
+def test_copies_of_held_out_photos_are_never_trained_on(real, tmp_path):
+    shutil.copytree(real, tmp_path / "copy")
+    mix = assemble(settings(real, f"+data.copy.path='{tmp_path / 'copy'}'").data)
+    assert [r.name for r in mix.train["copy"]] == [r.name for r in mix.real.split("train")]
+
+
+def test_renders_first_keeps_the_shares_and_saves_the_photos_for_last(real, other):
+    extra = [f"+data.more={{path:'{other}',rendered:true,share:0.75}}", "data.order=renders_first"]
+    run = settings(real, *extra)
+    data = MixedData(assemble(run.data), run, Schedule(run, Progress()))
+    assert [data.train_records[i].source for i in data.training.order] == ["more"] * 6 + [
+        "real"
+    ] * 2
+    assert data.realised_shares(4) == {"real": 0.25, "more": 0.75}
+
+
+def test_a_run_is_its_settings_and_data_but_not_its_folder_logger_or_workers(tmp_path):
+    folder = miniature.write_set(tmp_path)
+
+    def identity(*overrides):
+        run = settings(folder, *overrides)
+        return run_id(run, assemble(run.data).real.records, None)
+
+    first = identity()
+    assert identity("out=elsewhere", "logger.project=other", "data.workers=3") == first
+    assert identity("seed=1") != first
+    labels = folder / "annotations.json"
+    labels.write_text(labels.read_text().replace('"category_id": 7', '"category_id": 90', 1))
+    second = identity()
+    shutil.copy(folder / "depth/00.png", folder / "depth/03.png")
+    assert len({first, second, identity()}) == 3
