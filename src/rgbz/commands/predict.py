@@ -145,7 +145,7 @@ def _depths(
         paths: Sequence[Path | None] = _maps_for(video, given.path)
     else:
         matched = match_depth(images, given.model_copy(update={"kind": how["kind"]}))
-        paths = [depth and depth.path for depth in matched]
+        paths = [depth.path if depth else None for depth in matched]
     said = [f"depth.{key}={value}" for key, value in how.items() if value != getattr(given, key)]
     if said and any(paths):
         say(f"Reading depth as the run did, with {' '.join(said)}.")
@@ -196,7 +196,8 @@ def _detected(
     def load(shot: Shot) -> tuple[Shot, Frame | str]:
         try:
             rgb = shot.read()
-            depth = shot.depth and read_depth(shot.depth, (len(rgb), rgb.shape[1]), shot.file)
+            size = rgb.shape[0], rgb.shape[1]
+            depth = read_depth(shot.depth, size, shot.file) if shot.depth else None
         except KindNeededError:
             raise
         except UserError as error:

@@ -20,7 +20,8 @@ from rgbz.export.stock import card, stock_model
 from rgbz.extras import require
 from rgbz.files import replacing
 
-_OPSET = 18  # the first whose Resize can antialias
+_OPSET = 18
+_ONE = 2**22  # in Pillow's fixed-point weights
 _AXES = {
     "image": {0: "height", 1: "width"},
     "depth": {0: "depth_height", 1: "depth_width"},
@@ -89,7 +90,7 @@ class _Whole(nn.Module):
         original = torch._shape_as_tensor(image)[:2]
         shape = original.double() * self.preprocessing.size / original.max() + 0.5
         shape = shape.long().clamp(min=1)
-        pixels = _Resize.apply(image.permute(2, 0, 1)[None], shape)[0].float() / 255
+        pixels = _bilinear(image, shape).permute(2, 0, 1).float() / 255
         if depth is not None:
             nearness = _nearness(_nearest(depth, shape), self.preprocessing.depth_range)
             pixels = torch.cat([pixels, nearness[None]])
@@ -114,32 +115,40 @@ class _Whole(nn.Module):
         return boxes, labels - 1, scores, torch.jit.script(_pasted)(grids[:, 0], boxes, original)
 
 
-class _Resize(torch.autograd.Function):
-    """Pillow's bilinear resize of uint8 [1, C, H, W], which ONNX has but torch does not export."""
+def _bilinear(image: Tensor, shape: Tensor) -> Tensor:
+    """Pillow's antialiased resize of uint8 [H, W, 3], in its own arithmetic.
 
-    @staticmethod
-    def forward(_: Any, image: Tensor, shape: Tensor) -> Tensor:
-        return F.interpolate(image, shape.tolist(), mode="bilinear", antialias=True)
-
-    @staticmethod
-    def symbolic(graph: Any, image: Any, shape: Any) -> Any:
-        absent = graph.op("prim::Constant")
-        absent.setType(torch.OptionalType.ofTensor())
-        sizes = graph.op(
-            "Concat", graph.op("Constant", value_t=torch.tensor([1, 3])), shape, axis_i=0
-        )
-        how = {"mode_s": "linear", "antialias_i": 1, "exclude_outside_i": 1}
-        resized = graph.op("Resize", image, absent, absent, sizes, **how)
-        return resized.setType(image.type().with_sizes([1, 3, None, None]))
+    ONNX's Resize is a shade off in a few pixels, which is enough to swap close detections. This is
+    exact, except for very tall images, whose two passes some Pillows take in the other order.
+    """
+    for length in (shape[1], shape[0]):
+        image = image.transpose(0, 1)
+        before = torch._shape_as_tensor(image)[:1]  # the exporter divides scalars in float32
+        step = before.double() / length
+        reach = step.clamp(min=1)
+        centres = (_count(length)[:, None] + 0.5) * step
+        taps = (centres - reach + 0.5).floor() + _count((2 * reach).long()[0] + 1)
+        weights = (1 - (taps - centres + 0.5).abs() / reach).clamp(min=0)
+        weights = weights * ((taps >= 0) & (taps < before))
+        weights = (weights / weights.sum(1, keepdim=True) * _ONE + 0.5).int()
+        rows = image.flatten(1)[taps.long().clamp(min=0).minimum(before - 1)]
+        summed = weights[:, None] @ rows.int() + _ONE // 2
+        image = summed.div(_ONE, rounding_mode="trunc").byte().view(summed.shape[0], -1, 3)
+    return image
 
 
 def _nearest(depth: Tensor, shape: Tensor) -> Tensor:
     """Pillow's nearest-pixel resize. It adds up its steps, and their rounding settles ties."""
     steps = torch._shape_as_tensor(depth).double() / shape
     for axis in (0, 1):
-        strides = (torch.arange(shape[axis]).clamp(max=1) + 1).double() / 2 * steps[axis]  # type: ignore[call-overload]
+        strides = (_count(shape[axis]).clamp(max=1) + 1) / 2 * steps[axis]
         depth = depth.index_select(axis, strides.cumsum(0).long())
     return depth
+
+
+def _count(length: Any) -> Tensor:
+    """0, 1, 2... in float64, up to a length that is a tensor, and so stays free in the trace."""
+    return torch.arange(length).double()
 
 
 def _nearness(depth: Tensor, depth_range: tuple[float, float] | None) -> Tensor:
