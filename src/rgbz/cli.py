@@ -6,6 +6,7 @@ One that names its own folders under `out` also has `finish(out)`, called after 
 
 import importlib
 import os
+import re
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import hydra
+import yaml
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException
 from hydra.experimental.callback import Callback
@@ -84,8 +86,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _launch(command: str, arguments: list[str]) -> int:
-    # Hydra's parser wants the overrides together, so options that follow them are moved ahead.
-    overrides = [a for a in arguments if "=" in a and a[0] != "-" or a[:1] == "~" and "/" not in a]
+    # Hydra's parser wants the overrides together, with no option among them.
+    overrides = [a for a in arguments if re.match(r"[^-=][^=]*=|~\w", a)]
     options = [a for a in arguments if a not in overrides]
     sweep = bool({"-m", "--multirun"} & set(options))
     told: set[str] = set()
@@ -177,9 +179,9 @@ def _help(command: str) -> str:
             names = sorted(p.stem for p in file.parent.glob("[!_]*.yaml"))
             parts.append(f"==== {file.parent.name}={file.stem} (one of: {', '.join(names)}) ====")
         parts.append(text.strip())
-        for entry in OmegaConf.create(text).get("defaults", ()):
-            if isinstance(entry, DictConfig):
-                pending += [CONF / str(g).strip("/") / f"{o}.yaml" for g, o in entry.items() if o]
+        for entry in yaml.safe_load(text).get("defaults", ()):
+            if isinstance(entry, dict):
+                pending += [CONF / g / f"{o}.yaml" for g, o in entry.items() if o]
             elif entry != "_self_":
                 pending.append(file.parent / f"{entry}.yaml")
     return "\n\n".join(parts)

@@ -1,18 +1,15 @@
 """One object's pixels as polygons or run lengths, so that memory follows its outline."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Self, TypedDict
+from typing import Any, Self
 
 import numpy as np
 from hotcoco import mask as rle_codec
 from numpy.typing import ArrayLike
 
 
-class Rle(TypedDict):
-    """COCO's compressed run lengths, down each column in turn, for an image of [height, width]."""
-
-    size: list[int]
-    counts: str
+# COCO's run lengths: {"size": [height, width], "counts": text}, down each column in turn.
+Rle = dict[str, Any]
 
 
 class Mask:

@@ -71,7 +71,7 @@ def _path(text: str) -> str:
 
 
 def _container(argument: str, value: str) -> str:
-    """Hydra takes no accent or quote in a mapping's keys, so such a value travels as JSON, in hex."""
+    """Hydra takes no accent or quote in a mapping's keys, so such a value travels as hex."""
     try:
         parsed = yaml.load(re.sub(r":(?![\s/\\])", ": ", value), yaml.BaseLoader)
     except yaml.YAMLError:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
 from pydantic import model_validator
 
 from rgbz.commands.overrides import as_mapping, folder_name
@@ -32,7 +33,7 @@ def run(config: Config) -> None:
     job = Job(
         label=folder_name("-".join([*named, f"seed{config.seed}"])),
         group=f"{out.name}-{hashlib.sha256(bytes(out)).hexdigest()[:6]}",
-        position=hydra.job.get("num", 0),
+        position=hydra.job.num if hydra.mode == RunMode.MULTIRUN else 0,
         overrides=overrides,
         choices=choices,
     )
@@ -63,5 +64,5 @@ def _with_absolute_paths(values: Any) -> Any:
 def _absolute(key: str, value: str) -> str:
     """Values that name nothing here, such as depth.path=alpha or a regex, stay as they are."""
     file = value.rpartition(":")[0] if key == "groups" else value
-    local = key in ("path", "groups", "meshes") and file and os.path.exists(file)
+    local = key in ("path", "groups", "meshes") and file and os.path.lexists(file)
     return str(Path(file).resolve()) + value[len(file) :] if local else value

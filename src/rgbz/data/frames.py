@@ -78,7 +78,7 @@ def load_frame(
 
 
 def fitted(shape: tuple[int, int], side: int, stretch: float = 1) -> tuple[int, int]:
-    """A height and width scaled so that the longer is `side`, then made `stretch` times as oblong."""
+    """A height and width whose longer is `side`, with their ratio then changed by `stretch`."""
     lengths = shape[0] / stretch**0.5, shape[1] * stretch**0.5
     height, width = (max(1, int(length * side / max(shape) + 0.5)) for length in lengths)
     return height, width

@@ -1,4 +1,4 @@
-"""Data sets whose items are whole batches. A batch depends on its key alone, never on the worker."""
+"""Data sets whose items are whole batches. A batch depends on its key, never on the worker."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -66,7 +66,7 @@ class TrainingBatches(Dataset[Batch]):
         return replace(frame, depth=as_sensed(frame.depth, noise, holes, depth_rng))
 
     def _load(self, position: int, side: int, stretch: float) -> Frame:
-        """Decoding a camera's full-size photo costs as much as training on it, so keep it shrunk."""
+        """Decoding a full-size photo costs as much as training on it, so it is kept shrunk."""
         enough = round(1.5 * self.preprocessing.size * max(self.augment.scale))
         if max(self.records[position].size) < 1.5 * enough:
             return load_frame(self.records[position], self.preprocessing, side, stretch)

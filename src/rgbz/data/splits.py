@@ -1,4 +1,4 @@
-"""Making the splits that a set lacks, and taking subsets. No seed enters: every run gets the same."""
+"""Making the splits that a set lacks, and taking subsets: the same ones for every seed."""
 
 import hashlib
 from collections import Counter, defaultdict

@@ -1,5 +1,7 @@
 """A timm ResNet under torchvision's feature pyramid, for colour or for colour and depth."""
 
+from typing import Any, cast
+
 import timm
 import torch
 from torch import Tensor, nn
@@ -46,6 +48,8 @@ class Backbone(nn.Module):
     while they stay frozen.
     """
 
+    body: Any  # timm's ResNet
+
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         # A zeroed last norm would leave a frozen block dead for good.
@@ -89,7 +93,7 @@ class Backbone(nn.Module):
         """Set the levellers from some training images, before a new pyramid starts to learn."""
         maps = self.stages(pixels)
         for name, leveller in zip(STAGES, self.levellers, strict=True):
-            leveller.calibrate(maps[name])
+            cast(Leveller, leveller).calibrate(maps[name])
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
         maps = self.stages(pixels)

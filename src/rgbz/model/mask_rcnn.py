@@ -36,7 +36,7 @@ class MaskRCNN(nn.Module):
         self.backbone = Backbone(architecture)
         self.rpn = ProposalNetwork(architecture.anchors)
         self.roi_heads = RoiHeads(len(architecture.classes))
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def features(self, batch: Batch) -> Features:
         pyramid = Pyramid(self.backbone(batch.pixels))

@@ -41,7 +41,9 @@ def landscape(camera: Camera, weather: Weather, rng: np.random.Generator) -> Can
     if rng.random() < 0.3:
         painter.buildings(rng.uniform(40, 60), height * rng.uniform(0.03, 0.25), 25)
     if rng.random() < 0.45:
-        painter.trees(rng.uniform(20, 50), height * rng.uniform(0.04, 0.35), rng.integers(10, 60))
+        painter.trees(
+            rng.uniform(20, 50), height * rng.uniform(0.04, 0.35), int(rng.integers(10, 60))
+        )
     if rng.random() < 0.35:
         _stand_something(painter, height * rng.uniform(0.25, 0.8), rng.uniform(6, 18))
     return painter.canvas
@@ -67,7 +69,7 @@ def checker(camera: Camera, weather: Weather, rng: np.random.Generator) -> Canva
 def clutter(camera: Camera, weather: Weather, rng: np.random.Generator) -> Canvas:
     """Shapes of every size heaped on each other, which has the statistics of a busy photo."""
     height, width = camera.size
-    palette = any_colour(rng, rng.integers(3, 12))
+    palette = any_colour(rng, int(rng.integers(3, 12)))
     image = filled((2 * height, 2 * width), palette[0])
     count = rng.integers(40, 400)
     radii = np.sort(max(camera.size) * 0.03 / rng.uniform(0.001, 1, count) ** 0.6)[::-1]

@@ -108,7 +108,7 @@ class Painter:
                 continue
             for dx, dy in self.rng.normal(0, 0.16 * tall, (5, 2)):
                 cv2.circle(crowns, _xy(x + dx, base - 0.5 * tall + dy), round(tall / 4), 1, -1)
-        crowns = cv2.blur(crowns, (round(tallest / 7) + 1,) * 2)
+        crowns[:] = cv2.blur(crowns, (round(tallest / 7) + 1,) * 2)
         leaves = fractal(crowns.shape, max(tallest / 6, 2), 0.9, self.rng)
         opacity = np.maximum((crowns * (1 + 0.3 * leaves) - 0.4) * 6, trunks)
         lit = 0.5 + 0.3 * np.roll(leaves, 2, axis=0)
@@ -186,7 +186,8 @@ class Painter:
         opacity = image[..., 3]
         stains = np.exp(0.15 * fractal(opacity.shape, 16, 0.8, self.rng))
         colour = dimmed(image[..., :3], stains / np.maximum(opacity, 0.1))
-        turn = np.linspace(*self.rng.uniform(0.8, 1, 2), opacity.shape[1], dtype=np.float32)
+        left, right = self.rng.uniform(0.8, 1, 2)
+        turn = np.linspace(left, right, opacity.shape[1], dtype=np.float32)
         self._lay(top, colour, opacity, np.broadcast_to(distance * turn, opacity.shape))
 
     def _lay(self, top: int, albedo: np.ndarray, opacity: np.ndarray, depth: np.ndarray) -> None:

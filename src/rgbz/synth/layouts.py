@@ -58,7 +58,7 @@ def draw_layouts(
     ]
     if examples:
         return [_varied(examples[i], rng) for i in rng.integers(len(examples), size=count)]
-    other = classes[rng.integers(len(classes))]
+    other = classes[int(rng.integers(len(classes)))]
     layouts = []
     for _ in range(count):
         names = [lead, other, lead][: rng.choice(3, p=(0.45, 0.35, 0.2)) + 1]

@@ -34,7 +34,7 @@ def fractal(
     """
     octaves = int(np.log2(max(cell, 1)))
     strengths = roughness ** np.arange(octaves + 1)
-    field = np.zeros([-(-side // 2**octaves) for side in size], np.float32)
+    field: np.ndarray = np.zeros([-(-side // 2**octaves) for side in size], np.float32)
     for octave, strength in enumerate(strengths):
         if octave:
             wrapped = cv2.copyMakeBorder(field, 2, 2, 2, 2, cv2.BORDER_WRAP)

@@ -81,7 +81,7 @@ class Saver(pl.Callback):
 
 
 class Reporter(pl.Callback):
-    """A progress bar, an early estimate of the time, a line for each validation, and W&B's curves."""
+    """A progress bar, an early estimate of the time, a line a validation, and W&B's curves."""
 
     def __init__(self, tracker: Tracker, monitor: str) -> None:
         self.tracker, self.monitor = tracker, monitor

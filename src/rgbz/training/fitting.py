@@ -28,8 +28,8 @@ def fit(
 ) -> float:
     """Train to the end, and return the seconds that earlier, broken attempts had spent.
 
-    `blank` is the run's checkpoint without its weights. Every stage starts from last.ckpt, so resuming is the ordinary path, and what other processes
-    trained comes back the same way.
+    `blank` is the run's checkpoint without its weights. Every stage starts from last.ckpt, so
+    resuming is the ordinary path, and what other processes trained comes back the same way.
     """
     schedule = data.schedule
     settings = schedule.settings

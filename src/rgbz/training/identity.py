@@ -38,7 +38,7 @@ def split_id(records: Iterable[Record]) -> str:
 
 
 def fingerprint(record: Record) -> int:
-    """A number for an image file that survives renaming and moving it, and reveals nothing of it."""
+    """A number for an image file that survives renaming and moving, and shows nothing of it."""
     with record.image.open("rb") as file:
         size = file.seek(0, 2)
         digest = hashlib.sha256(str(size).encode())

@@ -6,7 +6,7 @@ from typing import Any
 import pytorch_lightning as pl
 import torch
 from torch import Tensor
-from torchmetrics import MeanMetric
+from torchmetrics import MeanMetric, MetricCollection
 
 from rgbz.batch import Batch
 from rgbz.errors import UserError
@@ -21,7 +21,7 @@ _STEPS_BETWEEN_GPU_READS = 20
 
 
 class DetectorModule(pl.LightningModule):
-    """Trains one stage. After each validation, the history has a new row and `thresholds` is set."""
+    """Trains one stage. Each validation adds a row to the history and sets `thresholds`."""
 
     def __init__(
         self, model: MaskRCNN, data: MixedData, schedule: Schedule, optimiser: dict[str, Any] | None
@@ -30,7 +30,9 @@ class DetectorModule(pl.LightningModule):
         self.model, self.data, self.schedule = model, data, schedule
         self.settings = schedule.settings
         self.scores = DetectionScores(model.architecture.classes, self.settings.metrics)
-        self.val_losses = torch.nn.ModuleList(MeanMetric(nan_strategy="disable") for _ in LOSSES)
+        self.val_losses = MetricCollection(
+            {name: MeanMetric(nan_strategy="disable") for name in LOSSES}, compute_groups=False
+        )
         self.thresholds: dict[str, float | None] = {}
         self._optimiser_state = optimiser
         self._unread: list[tuple[Tensor, list[int]]] = []
@@ -105,8 +107,8 @@ class DetectorModule(pl.LightningModule):
         features = self.model.features(batch)
         _seed(self.device, batch.indices[0])  # the same samples of anchors and RoIs every time
         losses = self.model.losses(batch, features)
-        for mean, name in zip(self.val_losses, LOSSES, strict=True):
-            mean.update(losses[name], len(batch.indices))
+        for name, loss in losses.items():
+            self.val_losses[name].update(loss, len(batch.indices))
         records = [self.data.val_records[position] for position in batch.indices]
         self.scores.update(records, self.model.predict(batch, features))
 
@@ -114,7 +116,7 @@ class DetectorModule(pl.LightningModule):
         self.read_losses()
         progress = self.schedule.progress
         self.scores.tuned = self.thresholds = self.scores.best_thresholds()
-        validation = {n: m.compute().item() for n, m in zip(LOSSES, self.val_losses, strict=True)}
+        validation = {name: mean.item() for name, mean in self.val_losses.compute().items()}
         images = progress.step * self.settings.data.batch_size
         progress.history.append(
             {
@@ -129,8 +131,8 @@ class DetectorModule(pl.LightningModule):
             }
         )
         progress.losses = []
-        for metric in (self.scores, *self.val_losses):
-            metric.reset()
+        self.scores.reset()
+        self.val_losses.reset()
         stage = progress.stage
         self.schedule.validated(sum(validation.values()))
         self.trainer.should_stop = progress.stage != stage
@@ -139,9 +141,8 @@ class DetectorModule(pl.LightningModule):
 def loss_row(split: str, steps: list[dict[str, float]]) -> Row:
     """The mean of each loss over some steps, and their sum."""
     means = {name: sum(step[name] for step in steps) / len(steps) for name in LOSSES}
-    return {f"{split}/loss": sum(means.values())} | {
-        f"{split}/loss_{n}": v for n, v in means.items()
-    }
+    each = {f"{split}/loss_{name}": mean for name, mean in means.items()}
+    return {f"{split}/loss": sum(means.values()), **each}
 
 
 def _seed(device: torch.device, *key: int) -> None:

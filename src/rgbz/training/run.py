@@ -136,9 +136,8 @@ def _first_model(
         first = data.training[range(min(_CALIBRATION_IMAGES, len(data.sources)))]
         model.eval().backbone.calibrate(first.pixels)
     origin = settings.init.path or f"init={settings.init.name}"
-    say(
-        f"\n{architecture.resnet} on {architecture.channels}, from {origin}. New: {'; '.join(new) or 'nothing'}."
-    )
+    renewed = "; ".join(new) or "nothing"
+    say(f"\n{architecture.resnet} on {architecture.channels}, from {origin}. New: {renewed}.")
 
     notes = [STAND_IN_NOTE] * mix.stand_in
     if IDLE_BLOCKS in new:
@@ -198,7 +197,5 @@ def _test(
     tracker.log({f"test/{name}": value for name, value in figures.items()})
     tracker.table("test/confusion", scored.confusion())
     tracker.overlays("test/overlays", scored.examples())
-    say(
-        f"{'Stand-in test' if mix.stand_in else 'Test'} split, with the weights of step {best.step}:"
-    )
+    say(f"{'Stand-in test' if mix.stand_in else 'Test'} split, at step {best.step}:")
     say(headlines(figures))

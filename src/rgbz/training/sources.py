@@ -12,8 +12,8 @@ from rgbz.formats.problems import summarise
 from rgbz.formats.read import read_source
 from rgbz.formats.settings import ReadSettings
 from rgbz.sample import SPLITS, Record, Source
-from rgbz.synth.settings import RenderSettings
 from rgbz.synth.sets import cached_set, renderable
+from rgbz.synth.settings import RenderSettings
 from rgbz.training.identity import fingerprint
 from rgbz.training.settings import Data, RenderedSource, StoredSource
 
@@ -99,7 +99,7 @@ def real_source(data: Data) -> Source:
 
 
 def read_and_tell(settings: ReadSettings, name: str = "real", pixels: bool = True) -> Source:
-    """Read a source, counting each kind of thing that was mended or skipped, with its first case."""
+    """Read a source, and count each kind of thing that was mended or skipped."""
     source = read_source(settings, name, pixels)
     if source.problems:
         say(f"In the {name} source, as `rgbz inspect` would list in full:")
@@ -148,7 +148,8 @@ def _in_common(name: str, offered: Iterable[str], classes: tuple[str, ...]) -> l
     if not shared:
         raise UserError(
             f"data.{name} has {', '.join(offered)}, and the real source has {', '.join(classes)}: "
-            f"no class is in both. Match them, as in data.real.rename='{{{classes[0]}:{offered[0]}}}'"
-            ", or train on photos alone with data=rgb_real or data=rgbz_real."
+            "no class is in both. Match them, as in "
+            f"data.real.rename='{{{classes[0]}:{offered[0]}}}', or train on photos alone with "
+            "data=rgb_real or data=rgbz_real."
         )
     return shared

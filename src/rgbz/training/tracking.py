@@ -102,7 +102,7 @@ def _modes(settings: Logger) -> list[str]:
 
 
 def _logged_in() -> bool:
-    """Whether `wandb login` was run or a key is set, found without asking the user or the network."""
+    """Whether `wandb login` was run or a key is set, without asking the user or the network."""
     host = urlparse(os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")).netloc
     for file in filter(
         None, [os.environ.get("NETRC"), Path.home() / ".netrc", Path.home() / "_netrc"]
