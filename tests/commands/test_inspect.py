@@ -93,6 +93,15 @@ def test_made_splits_keep_groups_whole_and_limit_cuts_only_training(tmp_path, in
     assert len(inspect(r"groups=^\d+", "limit=2")[0]) == 2 + 3 + 3
 
 
+def test_a_converted_set_keeps_its_made_splits_until_it_is_given_groups(tmp_path, inspect):
+    write("labelme", tmp_path / "set", [Picture(f"{i // 3}_{i}", None, []) for i in range(18)])
+    images, _ = inspect()
+    assert [r.split for r in read(tmp_path / "out").records] == [
+        i["split"] for i in images.values()
+    ]
+    assert {r.split for r in read(tmp_path / "out", groups=r"^\d+").records} == {None}
+
+
 def test_a_group_that_the_sets_own_splits_divide_is_listed(tmp_path, inspect):
     write("yolo", tmp_path / "set")
     assert {kind for _, kind in inspect("groups=jpg")[1]} == {"group in two splits"}

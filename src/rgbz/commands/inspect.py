@@ -12,15 +12,15 @@ from rgbz.console import say, table
 from rgbz.data.splits import subset, with_splits
 from rgbz.draw.sheets import contact_sheet
 from rgbz.errors import UserError
-from rgbz.files import write_csv, write_text
+from rgbz.files import write_text
 from rgbz.formats.coco_out import write_coco
 from rgbz.formats.images import write_image
 from rgbz.formats.pixels import load_sample
-from rgbz.formats.problems import summarise
+from rgbz.formats.problems import printable, summarise, write_problems
 from rgbz.formats.read import read_source
 from rgbz.formats.settings import ReadSettings
 from rgbz.formats.survey import Look, leaks, look_at
-from rgbz.sample import SPLITS, Problem, Record, Source
+from rgbz.sample import SPLITS, Problem, Record, Source, Split
 from rgbz.settings import Fraction
 
 _STAMP = "Written by rgbz inspect"
@@ -42,27 +42,28 @@ def run(config: Config) -> None:
     as_read = read_source(config, strict=False)
     source, looks = _surveyed(_limited(with_splits(as_read), config.limit))
     records = source.records
+    stated = {record.name: record.split for record in as_read.records}
     summary = "\n\n".join(
         part
         for part in (
             f"{config.path}: {len(records):,} images",
-            _splits(records, as_read),
+            _splits(records, as_read, stated),
             _classes(source, config.size),
             _depth(looks),
             _problems(source.problems),
         )
         if part
     )
-    summary = _printable(summary)
+    summary = printable(summary)
     write_coco(
         out / "annotations.json",
         records,
         source.classes,
         {"description": _STAMP},
-        [look.depth for look in looks],
+        [look.depth | _made(r, stated) for r, look in zip(records, looks, strict=True)],
     )
     write_text(out / "summary.txt", summary + "\n")
-    _write_problems(out / "problems.csv", source.problems)
+    write_problems(out / "problems.csv", source.problems)
     sound = [r for r, look in zip(records, looks, strict=True) if look.thumbnail is not None]
     _write_sheet(out / "contact_sheet.png", sound, config.pictures)
     say(f"{summary}\n\nThe labels in COCO form, this summary and the pictures are in {out}")
@@ -74,6 +75,10 @@ def _protect(target: Path) -> None:
         with target.open("rb") as file:
             if _STAMP.encode() not in file.read(256):
                 raise UserError(f"{target} holds labels that would be lost. Choose another out.")
+
+
+def _made(record: Record, stated: dict[str, Split | None]) -> dict[str, bool]:
+    return {} if record.split == stated[record.name] else {"split_made": True}
 
 
 def _limited(source: Source, limit: int | None) -> Source:
@@ -97,7 +102,7 @@ def _surveyed(source: Source) -> tuple[Source, list[Look]]:
     return source, [look for _, look in kept]
 
 
-def _splits(records: Sequence[Record], as_read: Source) -> str:
+def _splits(records: Sequence[Record], as_read: Source, stated: dict[str, Split | None]) -> str:
     rows = []
     for split in SPLITS:
         own = [record for record in records if record.split == split]
@@ -116,8 +121,7 @@ def _splits(records: Sequence[Record], as_read: Source) -> str:
         )
     header = ("split", "images", "objects", "masks", "crowds", "empty", "depth", "groups")
     text = table(header, rows)
-    stated = {record.name: record.split for record in as_read.records}
-    if all(record.split == stated[record.name] for record in records):
+    if not any(_made(record, stated) for record in records):
         return text
     images, counts = Counter(stated.values()), Counter[str | None]()
     for record in as_read.records:
@@ -168,8 +172,8 @@ def _depth(looks: Sequence[Look]) -> str:
     text = f"Depth for {len(measured):,} of {len(looks):,} images"
     if len(near):
         text += (
-            f", from {near.min():.3g} to {far.max():.3g} m "
-            f"(typically {np.median(near):.3g} to {np.median(far):.3g} m)"
+            f", from {near.min():,.2f} to {far.max():,.2f} m "
+            f"(typically {np.median(near):,.2f} to {np.median(far):,.2f} m)"
         )
     return f"{text}.\nHoles: {missing.mean():.1%} of pixels, and {missing.max():.1%} at most."
 
@@ -178,22 +182,6 @@ def _problems(problems: Sequence[Problem]) -> str:
     if not problems:
         return "No problems."
     return "\n".join(["Problems, all of which are in problems.csv:", *summarise(problems, 10)])
-
-
-def _printable(text: object) -> str:
-    """An archive from another system can leave file names that are not valid Unicode."""
-    return str(text).encode(errors="backslashreplace").decode()
-
-
-def _write_problems(path: Path, problems: Sequence[Problem]) -> None:
-    rows = [
-        {"file": _printable(p.file), "problem": p.kind, "detail": _printable(p.detail)}
-        for p in problems
-    ]
-    if rows:
-        write_csv(path, rows)
-    else:
-        write_text(path, "file,problem,detail\n")
 
 
 def _write_sheet(path: Path, records: Sequence[Record], count: int) -> None:
@@ -205,5 +193,5 @@ def _write_sheet(path: Path, records: Sequence[Record], count: int) -> None:
     if not shown:
         path.unlink(missing_ok=True)
         return
-    captions = [_printable(f"{record.split}: {record.image.name}") for record in shown]
+    captions = [printable(f"{record.split}: {record.image.name}") for record in shown]
     write_image(path, contact_sheet(map(load_sample, shown), captions))

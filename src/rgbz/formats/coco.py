@@ -149,6 +149,8 @@ def _restore(entry: Entry, image: dict, reading: Reading) -> None:
     entry.name = str(image.get("name") or image["file_name"])
     if folder := reading.tree.folder_of(entry.file):  # one of several sets, whose names repeat
         entry.name, entry.split = f"{folder}/{entry.name}", split_in(folder) or entry.split
+    if image.get("split_made") and reading.settings.groups:  # it was made without these groups
+        entry.split = None
     entry.group = None if image.get("group") is None else str(image["group"])
     entry.upright = bool(image.get("upright", True))
     if image.get("depth_file"):

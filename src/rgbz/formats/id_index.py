@@ -20,9 +20,10 @@ from rgbz.files import cache_folder
 from rgbz.formats.images import opened
 from rgbz.formats.limits import MAX_OBJECTS
 from rgbz.formats.reading import Reading
+from rgbz.formats.shapes import UNNAMED, Shape
 from rgbz.masks import Mask
 
-_DATABASE = "id-maps-1.sqlite"
+_DATABASE = "id-maps-2.sqlite"
 _BATCH = 128
 
 
@@ -62,8 +63,8 @@ def masks_of(ids: np.ndarray) -> dict[int, Mask]:
 
 def index_id_maps(
     files: Sequence[Path], reading: Reading
-) -> Iterator[tuple[Path, tuple[int, int], dict[int, Mask]]]:
-    """Each file that can be read, with its size and its masks by id."""
+) -> Iterator[tuple[Path, tuple[int, int], dict[int, Shape]]]:
+    """Each file that can be read, with its size and its objects by id."""
     with (
         closing(_connect()) as database,
         ThreadPoolExecutor(min(os.cpu_count() or 1, 16)) as pool,
@@ -89,9 +90,7 @@ def index_id_maps(
                 )
             for file in batch:
                 if packed := rows[file][0] if rows[file] else fresh.get(file):
-                    (height, width), counts = json.loads(zlib.decompress(packed))
-                    size = height, width
-                    yield file, size, {int(i): Mask(size, text) for i, text in counts.items()}
+                    yield file, *_unpacked(packed)
             bar.update(len(batch))
 
 
@@ -119,5 +118,14 @@ def _stamp(file: Path) -> str:
 
 def _packed(file: Path) -> bytes:
     ids = read_ids(file)
-    counts = {value: mask.rle["counts"] for value, mask in masks_of(ids).items()}
-    return zlib.compress(json.dumps([ids.shape, counts]).encode(), 1)
+    objects = [(i, m.rle["counts"], m.box.tolist(), m.area) for i, m in masks_of(ids).items()]
+    return zlib.compress(json.dumps([ids.shape, objects]).encode(), 1)
+
+
+def _unpacked(packed: bytes) -> tuple[tuple[int, int], dict[int, Shape]]:
+    (height, width), objects = json.loads(zlib.decompress(packed))
+    size = height, width
+    return size, {
+        i: Shape(UNNAMED, f"with id {i}", tuple(box), (), Mask(size, counts), area=area, sound=True)
+        for i, counts, box, area in objects
+    }

@@ -6,7 +6,7 @@ from pathlib import Path
 from rgbz.formats.folders import pair_up, stem_of
 from rgbz.formats.id_index import index_id_maps
 from rgbz.formats.reading import Entry, Reading
-from rgbz.formats.shapes import UNNAMED, Shape
+from rgbz.formats.shapes import UNNAMED
 from rgbz.formats.tree import Tree
 
 
@@ -24,11 +24,10 @@ def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
     images = images_of(files, tree)
     reading.declare([UNNAMED])
     values: set[int] = set()
-    for file, size, masks in index_id_maps(files, reading):
-        values.update(masks)
-        shapes = [Shape(UNNAMED, f"with id {i}", mask=mask) for i, mask in masks.items()]
+    for file, size, shapes in index_id_maps(files, reading):
+        values.update(shapes)
         image = images.get(file) or file.with_name(f"{stem_of(file.name)}.jpg")
-        yield Entry(file, image, shapes, size, split=tree.split_of(file))
+        yield Entry(file, image, list(shapes.values()), size, split=tree.split_of(file))
     if values in ({255}, {0xFFFFFF}):
         detail = "all that is white in an image is read as one object. Give each its own value"
         reading.note(files[0].parent, "black-and-white masks", detail)

@@ -15,6 +15,10 @@ from rgbz.formats.reading import Entry, Reading
 from rgbz.formats.tree import Tree
 
 
+class NoLabelsError(UserError):
+    """A folder may well hold photos that are still to be labelled."""
+
+
 class Format(NamedTuple):
     """A reader, the suffixes of its files, what their first bytes hold, and whether each file
     labels one image."""
@@ -68,7 +72,7 @@ def recognise(tree: Tree, wanted: str | None) -> tuple[Format, list[Path]]:
     if len(found) > 1:
         raise UserError(f"{place} can be read in {len(found)} ways. Choose {readings}.")
     if not found:
-        raise UserError(
+        raise NoLabelsError(
             f"{place} has no labels that rgbz recognises. It reads COCO, VIA and LabelMe JSON, "
             "YOLO text files, Pascal VOC and CVAT XML, id maps in a folder called masks, and "
             "Stanford 2D-3D-S. Unpack any archive, and give the folder that holds both the "

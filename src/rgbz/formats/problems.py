@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 
+from rgbz.files import write_csv, write_text
 from rgbz.sample import Problem
 
 
@@ -18,6 +20,23 @@ def summarise(problems: Iterable[Problem], examples: int = 0) -> list[str]:
         if 0 < examples < len(alike):
             lines.append(f"  and {len(alike) - examples:,} more")
     return lines
+
+
+def printable(text: object) -> str:
+    """An archive from another system can leave file names that are not valid Unicode."""
+    return str(text).encode(errors="backslashreplace").decode()
+
+
+def write_problems(path: Path, problems: Iterable[Problem]) -> None:
+    """A CSV with a row for each."""
+    rows = [
+        {"file": printable(p.file), "problem": p.kind, "detail": printable(p.detail)}
+        for p in problems
+    ]
+    if rows:
+        write_csv(path, rows)
+    else:
+        write_text(path, "file,problem,detail\n")
 
 
 def _worded(problem: Problem) -> str:

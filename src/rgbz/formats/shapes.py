@@ -25,6 +25,7 @@ class Shape:
         number: how the file tells it from others, for messages: an id, a line or a position.
         box: x0, y0, x1, y1, if stated.
         polygons: each float64 [K, 2].
+        sound: whether its box and mask were measured from pixels, and so need no checks.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Shape:
     mask: Mask | None = None
     crowd: bool = False
     area: float | None = None
+    sound: bool = False
 
 
 def points(values: ArrayLike) -> np.ndarray:
@@ -90,6 +92,8 @@ def fitted(shape: Shape, size: tuple[int, int], report: Report) -> tuple[Box, Ma
 
     `report(kind, detail)` hears of all that is changed. A sound shape is left exactly as it is.
     """
+    if shape.sound and shape.box:
+        return shape.box, shape.mask
     height, width = size
     mask = _mask(shape, size, report) if shape.polygons or shape.mask is not None else None
     box = shape.box

@@ -10,7 +10,6 @@ from rgbz.formats.folders import listing
 from rgbz.formats.id_index import index_id_maps
 from rgbz.formats.label_files import expecting, read_json
 from rgbz.formats.reading import Entry, Reading
-from rgbz.formats.shapes import Shape
 from rgbz.formats.tree import Tree
 from rgbz.sample import DepthFile
 
@@ -61,19 +60,20 @@ def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
         detail = f"fold {settings.fold} tests on {', '.join(tested)} and trains on the rest"
         reading.note(reading.tree.root, "areas missing, so split by camera and not by fold", detail)
     weeded: Counter[str] = Counter()
-    for file, size, masks in index_id_maps(files, reading):
-        if strays := [i for i in masks if i >= len(names) and i != _MISSING]:
+    for file, size, shapes in index_id_maps(files, reading):
+        if strays := [i for i in shapes if i >= len(names) and i != _MISSING]:
             message = f"{file} has the colour #{strays[0]:06X}, which indexes no label."
             reading.fault(file, "unreadable label file", f"{message} Is it from semantic_pretty?")
             continue
         entry = Entry(file, _sibling(file, "rgb"), [], size, category_ids=ids)
-        for index, mask in masks.items():
+        for index, shape in shapes.items():
             if index == _MISSING or names[index] not in ids:
                 continue
-            if mask.area < settings.min_area * size[0] * size[1]:
+            if (shape.area or 0) < settings.min_area * size[0] * size[1]:
                 weeded[_area(file)] += 1
             else:
-                entry.shapes.append(Shape(names[index], f"with index {index}", mask=mask))
+                shape.name = names[index]
+                entry.shapes.append(shape)
         if (depth := _sibling(file, "depth")).exists():
             entry.depth = DepthFile(depth, scale=1 / 512, kind="distance", missing=65535)
         entry.group = _FRAME.sub(r"\1", file.name)

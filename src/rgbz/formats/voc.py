@@ -67,4 +67,4 @@ def _add_masks(entries: list[Entry], reading: Reading) -> None:
             reading.note(file, "id map that does not fit its objects, not used", detail)
             continue
         for number, shape in enumerate(shapes, 1):
-            shape.mask = masks[number]
+            shape.mask = masks[number].mask
