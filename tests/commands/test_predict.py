@@ -1,6 +1,8 @@
 import json
+import struct
 import weakref
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -148,7 +150,7 @@ def test_eight_bit_depth_of_no_stated_kind_stops_the_command(predict, tmp_path, 
     ("source", "message"),
     [
         ("nowhere", "does not exist"),
-        (".", "Give a video by itself"),
+        (".", "holds no images"),
         ("clip.mp4", "is damaged"),
         ("notes.txt", "Nothing in the input could be read"),
     ],
@@ -204,3 +206,34 @@ def test_a_long_video_is_never_held_whole(predict, tmp_path, monkeypatch):
     monkeypatch.setattr(Video, "__iter__", watched)
     predict(clip, "score_threshold=1")
     assert len(held) == 48 and max(held) < 40
+
+
+def test_videos_and_phone_formats_in_a_folder_are_not_dropped_in_silence(predict, tmp_path, capsys):
+    folder = photos(tmp_path / "in", "day/a.jpg")
+    (folder / "day" / "b.HEIC").touch()
+    (folder / "day" / "c.MOV").touch()
+    predict(folder)
+    said = capsys.readouterr().out
+    assert "b.HEIC. Convert" in said and "c.MOV. Give a video by itself" in said
+
+
+def test_a_video_that_is_cut_short_is_read_as_far_as_it_goes(predict, tmp_path, capsys):
+    clip = tmp_path / "clip.avi"
+    writer = cv2.VideoWriter(str(clip), cv2.VideoWriter.fourcc(*"MJPG"), 10, (64, 48))
+    for n in range(12):
+        writer.write(miniature.sample(48, 64, 1, n).rgb)
+    writer.release()
+    clip.write_bytes(clip.read_bytes()[:-5000])
+    frames = {row["image_id"] for row in predict(clip, "score_threshold=0")}
+    assert 0 < len(frames) < 12
+    assert "states 12 frames, so it may be damaged" in capsys.readouterr().out
+
+
+def test_a_phones_video_is_turned_upright(tmp_path):
+    clip = film(tmp_path / "clip.mp4", 1)
+    (stored,) = Video(clip)
+    data = bytearray(clip.read_bytes())
+    matrix = data.index(b"tkhd") + 44
+    data[matrix : matrix + 20] = struct.pack(">5i", 0, 1 << 16, 0, -1 << 16, 0)  # a quarter turn
+    clip.write_bytes(data)
+    np.testing.assert_array_equal(*Video(clip), np.rot90(stored, -1))

@@ -30,7 +30,10 @@ if TYPE_CHECKING:
     from rgbz.detector import Detector
 
 _MARKER = ".rgbz-overlays"
-_THREADS = 2  # to read, and as many to draw: each holds a few copies of a full-size photo
+_PASSED_OVER = [
+    (VIDEO_SUFFIXES, "Give a video by itself, as input=."),
+    ({".heic", ".heif", ".dng", ".cr2", ".cr3", ".nef", ".arw"}, "Convert them to JPEG."),
+]
 
 
 class Config(Settings):
@@ -74,7 +77,8 @@ def run(config: Config) -> None:
         raise UserError(
             f"{out} is a run's folder, whose predictions would be lost. Choose another out=."
         )
-    video = Video(source) if source.is_file() and _is_video(source.name) else None
+    is_video = source.is_file() and source.suffix.lower() in VIDEO_SUFFIXES
+    video = Video(source) if is_video else None
     files = _images_in(source) if source.is_dir() else [source]
     usual = "video" if video else "pictures"
     overlays = usual if config.overlays == "auto" else config.overlays
@@ -89,11 +93,14 @@ def run(config: Config) -> None:
     shots = _frames(video, depths) if video else _stills(source, files, depths)
     unit, total = ("frame", video.length or None) if video else ("image", len(files))
     tally, objects = Tally(), Counter[str]()
-    found = _detected(detector, shots, threshold, tally)
+    # To read, and as many to draw. Each holds a few copies of a photo, and one keeps a CPU fed.
+    threads = 1 if detector.device.type == "cpu" else 4
+    found = _detected(detector, shots, threshold, tally, threads)
     if overlays != "none":
         folder = _claim(out / "overlays", [*files, *(depth.path for depth in depths if depth)])
-        film = folder / f"{source.stem}.mp4" if overlays == "video" else None
-        found = _drawn(found, folder, film, config.fps or (video and video.fps) or 30)
+        title = source.stem if source.is_file() else source.name
+        film = folder / f"{title}.mp4" if overlays == "video" else None
+        found = _drawn(found, folder, film, config.fps or (video and video.fps) or 30, threads)
 
     def results() -> Iterator[tuple[int | str, str, Instances]]:
         for shot, each in progress(found, "predicting", total, unit):
@@ -119,16 +126,20 @@ def run(config: Config) -> None:
 
 def _images_in(folder: Path) -> list[Path]:
     """In the order of frames, and without the overlays of any earlier prediction."""
-    images = find_images(folder)
-    below = {above for image in images for above in image.parents if folder in above.parents}
-    drawn = {above for above in below if (above / _MARKER).exists()}
-    images = [image for image in images if drawn.isdisjoint(image.parents)]
-    videos = [name for name in folders.listing(folder)[1] if _is_video(name)]
-    hint = f" Give a video by itself, as input={folder / videos[0]}." if videos else ""
+    contents = dict(folders.walk(folder))
+    drawn = {below for below in contents if below != folder and (below / _MARKER).exists()}
+    images = [image for image in find_images(folder) if drawn.isdisjoint(image.parents)]
+    for suffixes, advice in _PASSED_OVER:
+        files = [
+            below / name
+            for below, names in contents.items()
+            for name in names
+            if folders.suffix_of(name) in suffixes and below not in drawn
+        ]
+        if files:
+            say(f"Note: Leaving out {_some(len(files), 'file')} like {files[0]}. {advice}")
     if not images:
-        raise UserError(f"{folder} holds no images.{hint}")
-    if videos:
-        say(f"Note: Only the images in {folder} are read.{hint}")
+        raise UserError(f"{folder} holds no images that rgbz reads.")
     return sorted(images, key=frame_order)
 
 
@@ -191,7 +202,7 @@ def _frames(video: Video, depths: Sequence[DepthFile | None]) -> Iterator[Shot]:
 
 
 def _detected(
-    detector: "Detector", shots: Iterable[Shot], threshold: float, tally: Tally
+    detector: "Detector", shots: Iterable[Shot], threshold: float, tally: Tally, threads: int
 ) -> Generator[tuple[Shot, Instances], None, None]:
     def load(shot: Shot) -> tuple[Shot, Frame | str]:
         try:
@@ -207,7 +218,7 @@ def _detected(
     waiting: deque[Shot] = deque()
 
     def frames() -> Iterator[Frame]:
-        for shot, frame in prefetched(load, shots, _THREADS):
+        for shot, frame in prefetched(load, shots, threads):
             if isinstance(frame, str):
                 tally.unreadable += 1
                 say(f"Skipped {shot.name}: {frame}")
@@ -237,7 +248,11 @@ def _claim(folder: Path, inputs: list[Path]) -> Path:
 
 
 def _drawn(
-    found: Iterable[tuple[Shot, Instances]], folder: Path, film: Path | None, fps: float
+    found: Iterable[tuple[Shot, Instances]],
+    folder: Path,
+    film: Path | None,
+    fps: float,
+    threads: int,
 ) -> Generator[tuple[Shot, Instances], None, None]:
     """Pass the detections on, each once its overlay is in the folder or the film."""
 
@@ -249,14 +264,10 @@ def _drawn(
         return pair, picture if film else None
 
     with writing_video(film, fps) if film else nullcontext() as add:
-        for pair, picture in prefetched(draw, found, _THREADS):
+        for pair, picture in prefetched(draw, found, threads):
             if add and picture is not None:
                 add(picture)
             yield pair
-
-
-def _is_video(name: str) -> bool:
-    return folders.suffix_of(name) in VIDEO_SUFFIXES
 
 
 def _some(count: int, noun: str) -> str:
