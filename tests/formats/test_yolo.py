@@ -72,6 +72,11 @@ def test_names_may_be_a_list(tmp_path, name):
     assert (understood(source), source.problems) == (expected(), [])
 
 
+def test_a_sets_own_names_outrank_a_data_yaml_above_it(tmp_path):
+    save(tmp_path / "data.yaml", "names: [eel, owl]")
+    assert read(write("darknet", tmp_path / "train")).classes == ("cat", "dog")
+
+
 def test_without_names_classes_are_numbers_that_can_be_renamed(tmp_path):
     (write("yolo", tmp_path) / "data.yaml").unlink()
     assert kinds(read(tmp_path)) == ["classes have only numbers"]

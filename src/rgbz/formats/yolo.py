@@ -19,6 +19,7 @@ YAML = (".yaml", ".yml")
 _NAME_LISTS = re.compile(r".*\.(names|labels)|_?(classes|labels|class_?names|classes_list)\.txt")
 _NOT_LABELS = re.compile(r"(readme.*|licen[cs]e|train|val|valid|test|trainval)\.txt")
 _HAS_NAMES = re.compile(r"""(?m)^["']?names["']?\s*:""")
+_PART_OF_A_SET = re.compile(r"(train|val|valid|validation|test)\d*|labels|images|obj(_\w+_data)?")
 _SPLIT_KEYS: dict[str, Split] = {"train": "train", "val": "val", "valid": "val", "test": "test"}
 
 
@@ -140,11 +141,14 @@ def _config(reading: Reading) -> tuple[Path | None, dict]:
 
 
 def _folders_near(reading: Reading) -> Iterator[tuple[Path, list[str]]]:
-    """The set's folders from the top down, then, if it is only part of a set, those above."""
+    """The set's folders from the top down, then, if they name no classes, those it is part of."""
     tree = reading.tree
     yield from sorted(tree.contents.items(), key=lambda item: len(item[0].parts))
+    names = (name.lower() for names in tree.contents.values() for name in names)
+    if any(map(_NAME_LISTS.fullmatch, names)):
+        return
     folder = tree.root
-    while folder.name.lower().startswith(("train", "val", "test", "labels", "images", "obj")):
+    while _PART_OF_A_SET.fullmatch(folder.name.lower()):
         folder = folder.parent
         yield folder, listing(folder)[1]
 
