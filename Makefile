@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint setup
+.PHONY: demo test lint bench setup
 
 # Render a small set, train on it, and leave pictures in outputs/demo.
 demo: .venv/has-dev
@@ -16,6 +16,10 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Time rgbz against torchvision. RUN is a finished run on real images with masks.
+bench: .venv/has-dev
+	$(BIN)/python benchmarks/speed.py $(RUN)
 
 # Install every extra.
 setup: .venv/has-all

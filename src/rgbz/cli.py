@@ -5,6 +5,7 @@ One that names its own folders under `out` also has `finish(out)`, called after 
 """
 
 import importlib
+import io
 import os
 import re
 import sys
@@ -65,6 +66,8 @@ class Launch(Callback):
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, without the program's name, and return its exit status."""
     command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may be beyond the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if command in ("-h", "--help"):
             print(_overview())
