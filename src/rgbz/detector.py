@@ -48,6 +48,7 @@ class Detector:
         self.device = hardware.pick_device(device)
         self.precision = hardware.pick_precision(precision, self.device)
         self.model = checkpoint.model().to(self.device).eval().requires_grad_(False)
+        self.model.store_weights_as(hardware.DTYPES[self.precision])
 
     @classmethod
     def load(cls, path: str | Path, device: str = "auto", precision: str = "auto") -> Self:
