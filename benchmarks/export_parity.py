@@ -1,6 +1,6 @@
 """How closely the exports follow rgbz on real images, using the manual's own lines for torchvision.
 
-python -m tests.export.parity RUN_FOLDER [MOST_IMAGES]
+python -m benchmarks.export_parity RUN_FOLDER [MOST_IMAGES]
 """
 
 import sys

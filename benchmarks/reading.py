@@ -1,4 +1,4 @@
-"""Time and memory of reading large sets: `python -m tests.formats.scale KIND IMAGES FOLDER`.
+"""Time and memory of reading large sets: `python -m benchmarks.reading KIND IMAGES FOLDER`.
 
 KIND is coco, yolo, labelme, rendered, results or stanford2d3ds. The set is generated into FOLDER on
 the first call, with as many objects and points as COCO train2017 has, and read on later ones.

@@ -1,4 +1,4 @@
-"""`python -m tests.metrics.speed IMAGES DETECTIONS CLASSES` times scoring beside pycocotools."""
+"""`python -m benchmarks.scoring IMAGES DETECTIONS CLASSES` times scoring beside pycocotools."""
 
 import contextlib
 import io
