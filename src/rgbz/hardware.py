@@ -9,6 +9,7 @@ import torch
 from rgbz.errors import UserError
 
 Precision = Literal["32-true", "bf16-mixed", "16-mixed"]
+DTYPES = {"32-true": torch.float32, "bf16-mixed": torch.bfloat16, "16-mixed": torch.float16}
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
@@ -33,8 +34,8 @@ def pick_precision(wanted: str, device: torch.device) -> Precision:
 
 
 def autocast(device: torch.device, precision: Precision) -> torch.autocast:
-    dtype = torch.float16 if precision == "16-mixed" else torch.bfloat16
-    return torch.autocast(device.type, dtype, enabled=precision != "32-true")
+    mixed = precision != "32-true"
+    return torch.autocast(device.type, DTYPES[precision] if mixed else None, enabled=mixed)
 
 
 def keep_freed_memory() -> None:

@@ -38,6 +38,12 @@ class MaskRCNN(nn.Module):
         self.roi_heads = RoiHeads(len(architecture.classes))
         self.to(memory_format=torch.channels_last)
 
+    def store_weights_as(self, dtype: torch.dtype) -> None:
+        """For prediction only: cast once the weights that autocast would cast for every batch."""
+        convolutions = (m for m in self.modules() if isinstance(m, nn.Conv2d | nn.ConvTranspose2d))
+        for layer in (*convolutions, self.roi_heads.box_head):
+            layer.to(dtype)
+
     def features(self, batch: Batch) -> Features:
         pyramid = Pyramid(self.backbone(batch.pixels))
         return Features(pyramid, self.rpn.anchors(batch.pixels, pyramid), self.rpn.scan(pyramid))

@@ -58,7 +58,8 @@ def read_tensors(path: Path) -> Any:
             f"{path} is not a readable file of weights. It is cut short, is something else, or "
             "holds Python objects, which rgbz never loads."
         ) from error
-    if isinstance(stored, dict) and stored.get("rgbz_format", 0) > CHECKPOINT_FORMAT:
+    version = stored.get("rgbz_format") if isinstance(stored, dict) else None
+    if isinstance(version, int) and version > CHECKPOINT_FORMAT:
         raise UserError(f"{path} was written by a newer rgbz. Upgrade rgbz to open it.")
     return stored
 
