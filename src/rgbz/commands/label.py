@@ -9,11 +9,11 @@ from rgbz.console import say
 from rgbz.data.splits import subset, with_splits
 from rgbz.draw.sheets import contact_sheet
 from rgbz.errors import UserError
-from rgbz.files import write_csv
 from rgbz.formats.folders import absolute
 from rgbz.formats.images import write_image
+from rgbz.formats.layouts import NoLabelsError
 from rgbz.formats.pixels import load_sample
-from rgbz.formats.problems import summarise
+from rgbz.formats.problems import printable, summarise, write_problems
 from rgbz.formats.read import read_source
 from rgbz.formats.settings import ReadSettings
 from rgbz.labelling.folder import check_apart
@@ -47,9 +47,9 @@ def run(config: Config) -> None:
         say(f"{config.out} already holds this set, and was left as it is.")
         return
     if problems := labelled.source.problems:
-        rows = ({"file": p.file, "problem": p.kind, "detail": p.detail} for p in problems)
-        write_csv(out / "problems.csv", rows)
-        say("\n".join(["Problems, all of which are in problems.csv:", *summarise(problems, 3), ""]))
+        write_problems(out / "problems.csv", problems)
+        lines = ["Problems, all of which are in problems.csv:", *summarise(problems, 3), ""]
+        say(printable("\n".join(lines)))
     say(_summary(labelled, config))
     if config.pictures:
         _write_sheet(out / "contact_sheet.png", labelled, config.pictures)
@@ -59,9 +59,7 @@ def run(config: Config) -> None:
 def _read(config: Config) -> Source:
     try:
         return read_source(config)
-    except UserError as error:
-        if "no labels that rgbz recognises" not in str(error):
-            raise
+    except NoLabelsError:
         if config.using == "boxes" or not absolute(config.path).is_dir():
             raise
     if config.rename:
@@ -101,4 +99,4 @@ def _write_sheet(path: Path, labelled: Labelled, count: int) -> None:
         f"{doubt[record]:.2f} sure: {record.image.name}" if record in doubt else record.image.name
         for record in shown
     ]
-    write_image(path, contact_sheet(map(load_sample, shown), captions))
+    write_image(path, contact_sheet(map(load_sample, shown), list(map(printable, captions))))
