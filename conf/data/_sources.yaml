@@ -2,6 +2,7 @@ channels: rgbz # or rgb
 size: 320 # images are resized to have this longest side
 batch_size: 4 # images a step, over all devices
 order: mixed # every batch holds the mix; or renders_first: the same samples, with photos last
+balance: 1 # repeat the images of rare classes, up to 4 times: 0 never, 1 until classes are even
 depth_range: null # [near,far] in metres fixes the scale; by default each image sets its own
 workers: null # loading processes; by default none on a CPU, and up to 8 for each GPU
 stand_in_images: 300 # how many are rendered to stand in when real.path is not given

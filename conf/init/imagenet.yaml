@@ -2,5 +2,4 @@
 name: imagenet
 path: null # take the weights from this file: timm's, DETR's, torchvision's or an rgbz checkpoint
 backbone_lr: 1 # the backbone's learning rate, as a multiple of optimiser.lr
-level: true # bring the stages to one scale before a new FPN, measured on the first images
 random_stem: false # start the first convolution at random, as Dale did for RGB-Z

@@ -14,9 +14,6 @@ def checkpoint(channels="rgb", size=64, depth_range=None, **changes):
     few = ("recipe.detections=5", "recipe.test_proposals.per_image=16")
     model = miniature.model(channels, **changes)
     with torch.no_grad():
-        for leveller in model.backbone.levellers:
-            leveller.gain.uniform_(0.5, 1.5)
-            leveller.shift.normal_(std=0.1)
         if channels == "rgbz":
             model.backbone.depth_filter.normal_(std=0.05)
         model.rpn.head.cls_logits.weight *= 10

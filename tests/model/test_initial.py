@@ -53,7 +53,7 @@ def test_a_four_channel_model_starts_as_exactly_its_colour_twin(published):
     for channels in ("rgb", "rgbz"):
         model, _ = start(published[0] / "resnet18.safetensors", channels=channels, recipe="tuned")
         batch = miniature.batch([miniature.sample(64, 96, 2)], channels)
-        model.eval().backbone.calibrate(batch.pixels)
+        model.eval()
         results.append((model.losses(batch), model.predict(batch)[0]))
     (losses, found), (depth_losses, depth_found) = results
     assert batch.pixels[:, 3].min() > 0

@@ -62,7 +62,7 @@ def test_losses_and_gradients_are_torchvisions(name, channels, device, same_draw
     gradients = {
         n: torch.zeros_like(p) if p.grad is None else p.grad for n, p in ours.named_parameters()
     }
-    gradients = to_torchvision({**ours.state_dict(), **gradients})
+    gradients = to_torchvision(gradients)
     for key, parameter in stock.named_parameters():
         wanted = torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
         assert (gradients[key].cpu() - wanted).norm() <= 5e-3 * wanted.norm(), key
@@ -72,7 +72,6 @@ def test_losses_and_gradients_are_torchvisions(name, channels, device, same_draw
 @pytest.mark.parametrize("name", list(BATCHES)[:2])
 def test_detections_are_torchvisions(name, device):
     ours, samples = miniature.model().eval(), samples_of(name)
-    ours.backbone.calibrate(miniature.batch(samples).pixels)
     torch.nn.init.normal_(ours.roi_heads.box_predictor.cls_score.weight, std=0.3)
     with torch.no_grad():
         expected = stock_twin(ours).eval()(stock_inputs(samples)[0])
@@ -94,9 +93,7 @@ def test_detections_are_torchvisions(name, device):
 def test_weights_survive_the_trip_through_torchvision():
     state = miniature.model("rgbz").state_dict()
     back = from_torchvision(to_torchvision(state))
-    assert back.keys() == {
-        name for name in state if "num_batches" not in name and "level" not in name
-    }
+    assert back.keys() == {name for name in state if "num_batches" not in name}
     assert all(torch.equal(value, state[name]) for name, value in back.items())
 
 

@@ -1,11 +1,15 @@
 """Which image each of a run's samples is. The whole order is fixed before the first step."""
 
 import zlib
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from rgbz.errors import UserError
+from rgbz.sample import Record
+
+_MOST_REPEATS = 4
 
 
 def resolve_shares(
@@ -39,17 +43,33 @@ def source_order(shares: list[float], samples: int) -> np.ndarray:
     return order
 
 
-def draw_order(sizes: Mapping[str, int], sources: np.ndarray, seed: int) -> np.ndarray:
-    """Each sample's place in the sources' records, laid end to end.
+def repeats(records: Sequence[Record], balance: float) -> np.ndarray:
+    """How often each record [N] comes up in a pass, so that rare classes are seen more.
+
+    It is the commonest class's images over those of the record's rarest, to the power `balance`
+    (after the repeat factors of Gupta et al. 2019).
+    """
+    present = [set(record.instances.names) for record in records]
+    images = Counter(name for names in present for name in names)
+    most = max(images.values(), default=1)
+    rarest = np.array([min(map(images.__getitem__, names), default=most) for names in present])
+    return np.minimum((most / rarest) ** balance, _MOST_REPEATS)
+
+
+def draw_order(repeated: Mapping[str, np.ndarray], sources: np.ndarray, seed: int) -> np.ndarray:
+    """Each sample's place in the sources' records, laid end to end, given each one's `repeats`.
 
     A source is gone through in full, in a fresh order each time, and its order is its own: arms
     that differ in their other sources still meet the real photos in the same sequence.
     """
     places, first = np.empty_like(sources), 0
-    for index, (name, size) in enumerate(sizes.items()):
+    for index, (name, times) in enumerate(repeated.items()):
         rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
-        turns = np.flatnonzero(sources == index)
-        passes = [rng.permutation(size) for _ in range(len(turns) // size + 1)]
+        turns, each = np.flatnonzero(sources == index), np.arange(len(times))
+        passes = [
+            rng.permutation(each.repeat((times + rng.random(len(times))).astype(int)))
+            for _ in range(len(turns) // len(times) + 1)
+        ]
         places[turns] = first + np.concatenate(passes)[: len(turns)]
-        first += size
+        first += len(times)
     return places

@@ -1,6 +1,6 @@
 """A timm ResNet under torchvision's feature pyramid, for colour or for colour and depth."""
 
-from typing import Any, cast
+from typing import Any
 
 import timm
 import torch
@@ -12,32 +12,6 @@ from rgbz.model.settings import Architecture
 
 WIDTH = 256
 STAGES = ("layer1", "layer2", "layer3", "layer4")
-_SPREAD = 0.5  # so that the four stages sum to about 1 in the finest map
-
-
-class Leveller(nn.Module):
-    """A fixed gain and shift between a stage and the pyramid. Export folds it into the next layer.
-
-    Pretrained stages differ in scale up to tenfold, the most telling being the faintest, and a new
-    pyramid would spend hundreds of steps making up for that.
-    """
-
-    gain: Tensor
-    shift: Tensor
-
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.register_buffer("gain", torch.ones(channels, 1, 1))
-        self.register_buffer("shift", torch.zeros(channels, 1, 1))
-
-    def calibrate(self, x: Tensor) -> None:
-        """Centre each channel of activations like x [B, C, h, w], and give them a usual spread."""
-        variance, mean = torch.var_mean(x, (0, 2, 3))
-        self.gain.fill_(_SPREAD / (variance.mean().sqrt() + 1e-6))
-        self.shift.copy_(-mean[:, None, None] * self.gain)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return torch.addcmul(self.shift.to(x.dtype), x, self.gain.to(x.dtype))
 
 
 class Backbone(nn.Module):
@@ -59,7 +33,6 @@ class Backbone(nn.Module):
         for norm in self.norms():
             norm.eps = architecture.norm_eps
         widths = [stage["num_chs"] for stage in self.body.feature_info if stage["module"] in STAGES]
-        self.levellers = nn.ModuleList(map(Leveller, widths))
         self.fpn = FeaturePyramidNetwork(widths, WIDTH, LastLevelMaxPool())
         self.depth_filter = None
         if architecture.channels == "rgbz":
@@ -88,16 +61,6 @@ class Backbone(nn.Module):
             maps[name] = x = getattr(body, name)(x)
         return maps
 
-    @torch.no_grad()
-    def calibrate(self, pixels: Tensor) -> None:
-        """Set the levellers from some training images, before a new pyramid starts to learn."""
-        maps = self.stages(pixels)
-        for name, leveller in zip(STAGES, self.levellers, strict=True):
-            cast(Leveller, leveller).calibrate(maps[name])
-
     def forward(self, pixels: Tensor) -> list[Tensor]:
         maps = self.stages(pixels)
-        levelled = {
-            name: level(maps[name]) for name, level in zip(STAGES, self.levellers, strict=True)
-        }
-        return list(self.fpn(levelled).values())
+        return list(self.fpn({name: maps[name] for name in STAGES}).values())

@@ -51,6 +51,11 @@ def placement_loss(
     return F.smooth_l1_loss(errors, torch.zeros_like(errors), beta=1 / 9, reduction="sum")
 
 
+def shaken(boxes: Tensor) -> Tensor:
+    """Boxes moved and resized at random, by so much that about four in five keep an IoU of 0.5."""
+    return decode(torch.randn_like(boxes), boxes, (8.0, 4.5))
+
+
 def clip(boxes: Tensor, sizes: Tensor) -> Tensor:
     """Boxes [B, N, 4] cut to their images' heights and widths [B, 2]."""
     return boxes.clamp(min=0).minimum(sizes.flip(1).repeat(1, 2)[:, None])

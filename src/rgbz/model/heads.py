@@ -46,8 +46,10 @@ class RoiHeads(nn.Module):
         self, pyramid: Pyramid, proposals: Tensor, real: Tensor, targets: Targets, recipe: Recipe
     ) -> dict[str, Tensor]:
         """Learn from a sample of the proposals [B, P, 4] and the true boxes."""
-        candidates = torch.cat([proposals, targets.boxes], 1)
-        real = torch.cat([real, targets.labels > 0], 1)
+        # A young RPN proposes little that fits, least of all for small objects.
+        shaken = boxes.shaken(targets.boxes.repeat(1, recipe.shaken_truths, 1))
+        candidates = torch.cat([proposals, targets.boxes, shaken], 1)
+        real = torch.cat([real, (targets.labels > 0).repeat(1, 1 + recipe.shaken_truths)], 1)
         truths, positive, negative = match(candidates, targets, 0.5, 0.5, rescue=False)
         matches = Matches(truths, positive & real, negative & real)
         chosen = choose(matches, recipe.rois, recipe.positive_share)

@@ -8,12 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from rgbz.errors import UserError
-from rgbz.model.conversion import DEPTH_FILTER, LEVELLERS, STEM, from_torchvision
+from rgbz.model.conversion import DEPTH_FILTER, STEM, from_torchvision
 from rgbz.model.mask_rcnn import MaskRCNN
 from rgbz.model.pretrained import read_tensors
 from rgbz.model.settings import Architecture, Init
 
-NEW_HEADS = "fpn, rpn and RoI heads"
 IDLE_BLOCKS = "layer3's extra blocks (idle)"
 
 _BODY = "backbone.body."
@@ -90,7 +89,7 @@ def initial_model(
     if init.name == "r50" and architecture.resnet == "resnet101" and _is_shallow(weights):
         new[IDLE_BLOCKS] = _idle_extra_blocks(model)
     if not weights.whole:
-        new[NEW_HEADS] = ("backbone.fpn.", "rpn.", "roi_heads.")
+        new["fpn, rpn and RoI heads"] = ("backbone.fpn.", "rpn.", "roi_heads.")
     elif not same_classes:
         new["class, box and mask predictors"] = _PREDICTORS
     _load(model, weights, tuple(prefix for prefixes in new.values() for prefix in prefixes))
@@ -106,9 +105,7 @@ def _load(model: MaskRCNN, weights: Weights, renewed: tuple[str, ...]) -> None:
     state = {name: value for name, value in weights.state.items() if not name.startswith(renewed)}
     try:
         missing, unexpected = model.load_state_dict(state, strict=False)
-        faults = [
-            f"it lacks {name}" for name in missing if not name.startswith((*renewed, LEVELLERS))
-        ]
+        faults = [f"it lacks {name}" for name in missing if not name.startswith(renewed)]
         faults += [f"the model has no {name}" for name in unexpected]
     except RuntimeError as error:
         faults = [line.strip().partition(":")[0] for line in str(error).splitlines()[1:]]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from rgbz.settings import Fraction, Settings
 
@@ -24,6 +24,7 @@ class Recipe(Settings):
     anchor_samples: PositiveInt
     rois: PositiveInt
     positive_share: Fraction
+    shaken_truths: NonNegativeInt
     mask_rois: PositiveInt
     centred_masks: bool
     train_proposals: Proposals
@@ -59,5 +60,4 @@ class Init(Settings):
     name: Literal["imagenet", "coco_backbone", "coco", "r50", "random"]
     path: str | None
     random_stem: bool
-    level: bool
     backbone_lr: NonNegativeFloat

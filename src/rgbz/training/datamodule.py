@@ -11,7 +11,7 @@ from rgbz.batch import Batch
 from rgbz.data.batching import alike
 from rgbz.data.frames import fitted
 from rgbz.data.loading import PlainBatches, TrainingBatches
-from rgbz.data.mixing import draw_order, source_order
+from rgbz.data.mixing import draw_order, repeats, source_order
 from rgbz.data.splits import subset
 from rgbz.training.schedule import Schedule
 from rgbz.training.settings import RunSettings
@@ -37,10 +37,10 @@ class MixedData(pl.LightningDataModule):
         if self.data.order == "renders_first":
             late = np.array([name not in mix.rendered for name in self.names])
             self.sources = self.sources[np.argsort(late[self.sources], kind="stable")]
-        sizes = {name: len(records) for name, records in mix.train.items()}
+        repeated = {name: repeats(each, self.data.balance) for name, each in mix.train.items()}
         self.training = TrainingBatches(
             self.train_records,
-            draw_order(sizes, self.sources, settings.seed),
+            draw_order(repeated, self.sources, settings.seed),
             mix.rendered,
             self.data.preprocessing,
             settings.augment,

@@ -16,7 +16,7 @@ from rgbz.detector import Detector
 from rgbz.errors import UserError
 from rgbz.files import write_text
 from rgbz.formats.coco_out import category_ids, write_coco
-from rgbz.model.initial import IDLE_BLOCKS, NEW_HEADS, initial_model, read_weights
+from rgbz.model.initial import IDLE_BLOCKS, initial_model, read_weights
 from rgbz.model.mask_rcnn import MaskRCNN
 from rgbz.model.pretrained import locate
 from rgbz.model.settings import Architecture
@@ -30,8 +30,6 @@ from rgbz.training.settings import RunSettings
 from rgbz.training.sources import STAND_IN_NOTE, Mix, assemble
 from rgbz.training.testing import score
 from rgbz.training.tracking import Tracker, tracking
-
-_CALIBRATION_IMAGES = 8
 
 
 @dataclass(frozen=True)
@@ -53,8 +51,7 @@ def train(settings: RunSettings, job: Job) -> RunFolder:
     gc.collect()  # a sweep's last job is held in Lightning's reference cycles
     weights = locate(settings.init, settings.backbone.resnet)
     mix = assemble(settings.data)
-    data = MixedData(mix, settings, Schedule(settings, Progress()))
-    model, notes = _first_model(settings, mix, data, weights)
+    model, notes = _first_model(settings, mix, weights)
 
     identity = run_id(settings, [*mix.records, *mix.real.records], weights)
     out = Path(settings.out)
@@ -69,6 +66,7 @@ def train(settings: RunSettings, job: Job) -> RunFolder:
             leftover.unlink()
         blank = _blank_checkpoint(settings, mix, model, notes)
         write_text(folder.config, yaml.safe_dump(blank.config, sort_keys=False, allow_unicode=True))
+        data = MixedData(mix, settings, Schedule(settings, Progress()))
         config = {**blank.config, "choices": job.choices, "notes": notes}
         with tracking(settings.logger, folder.path, identity, job.group, config) as tracker:
             earlier = fit(model, data, blank, folder, tracker)
@@ -115,9 +113,7 @@ def _check_devices(settings: RunSettings) -> None:
         )
 
 
-def _first_model(
-    settings: RunSettings, mix: Mix, data: MixedData, file: Path | None
-) -> tuple[MaskRCNN, list[str]]:
+def _first_model(settings: RunSettings, mix: Mix, file: Path | None) -> tuple[MaskRCNN, list[str]]:
     """The model at step 0, and the caveats on whatever it scores."""
     architecture = Architecture(
         resnet=settings.backbone.resnet,
@@ -132,9 +128,6 @@ def _first_model(
     torch.manual_seed(settings.seed)
     weights = None if file is None else read_weights(file)
     model, new = initial_model(architecture, weights, settings.init)
-    if NEW_HEADS in new and settings.init.level:
-        first = data.training[range(min(_CALIBRATION_IMAGES, len(data.sources)))]
-        model.eval().backbone.calibrate(first.pixels)
     origin = settings.init.path or f"init={settings.init.name}"
     renewed = "; ".join(new) or "nothing"
     say(f"\n{architecture.resnet} on {architecture.channels}, from {origin}. New: {renewed}.")

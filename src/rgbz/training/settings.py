@@ -55,6 +55,7 @@ class Data(Preprocessing):
     batch_size: PositiveInt
     workers: NonNegativeInt | None
     order: Literal["mixed", "renders_first"]
+    balance: Fraction
     stand_in_images: Annotated[int, Field(ge=3)]
     real: StoredSource
 
