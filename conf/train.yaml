@@ -33,7 +33,7 @@ optimiser:
   clip_by: norm # or value
 
 augment:
-  scale: [0.6, 1.5] # zoom, at random; what no longer fits is cropped
+  scale: [0.6, 1.5] # each batch's zoom; what no longer fits is cropped
   stretch: 1.3 # the most change in the ratio of width to height, either way
   flip: 0.5 # the chance of a mirror image
   rotate: 0 # the most degrees, for half of the images

@@ -49,14 +49,17 @@ class TrainingBatches(Dataset[Batch]):
         self._shrunk_bytes = 0
 
     def __getitem__(self, samples: Sequence[int]) -> Batch:
-        frames = [self._augmented(sample) for sample in samples]
+        # One zoom for the whole batch, or its smaller images would be padded out to its largest.
+        rng = np.random.default_rng([self.seed, samples[0]])
+        zoom = self._augmenter.zoom(self.preprocessing.size, rng)
+        frames = [self._augmented(sample, *zoom) for sample in samples]
         return collate(frames, self.preprocessing, self.order[list(samples)].tolist())
 
-    def _augmented(self, sample: int) -> Frame:
+    def _augmented(self, sample: int, side: int, stretch: float) -> Frame:
         # Depth has a stream of its own, so that RGB and RGB-Z arms see the same colour images.
         rng, depth_rng = np.random.default_rng([self.seed, sample]).spawn(2)
         position, size = int(self.order[sample]), self.preprocessing.size
-        frame = self._load(position, *self._augmenter.zoom(size, rng))
+        frame = self._load(position, side, stretch)
         frame = self._augmenter(frame, fitted(frame.original, size), rng)
         if frame.depth is None or depth_rng.random() < self._dropout:
             return replace(frame, depth=None)
