@@ -120,3 +120,20 @@ def test_a_sets_own_labels_are_never_overwritten(tmp_path, capsys):
     assert main(["inspect", f"path={tmp_path}", f"out={tmp_path}"]) == 1
     assert "Choose another out" in capsys.readouterr().err
     assert (tmp_path / "annotations.json").read_bytes() == before
+
+
+def test_an_image_whose_label_file_is_malformed_is_not_called_unlabelled(tmp_path, inspect):
+    next(write("yolo", tmp_path / "set").rglob("a.txt")).write_text("0 0.5 x")
+    assert inspect()[1] == {
+        ("a.txt", "unreadable label file"),
+        ("a.jpg", "image whose labels cannot be read, left out"),
+    }
+
+
+@pytest.mark.parametrize(("keys", "unitless"), [((), True), (["depth.scale=0.01"], False)])
+def test_depth_without_a_unit_is_not_passed_off_as_metres(
+    tmp_path, inspect, capsys, keys, unitless
+):
+    save(write("yolo", tmp_path / "set") / "train/depth/a.png", (RAMP // 10).astype(np.uint8))
+    inspect("depth.kind=nearness", *keys)
+    assert ("have no unit" in capsys.readouterr().out) == unitless

@@ -235,3 +235,19 @@ def test_what_cannot_work_on_plain_photos_is_explained(tmp_path, capsys, using, 
     assert label(frames(tmp_path / "old", "a.jpg"), using, tmp_path / "new", key) == 1
     assert message in capsys.readouterr().err
     assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("path", ["sets/one", "sets/one/annotations.json", "sets"])
+def test_marks_survive_conversion_by_inspect_and_another_labelling(
+    tmp_path, capsys, fake_sam, path
+):
+    assert label(frames(tmp_path / "old", "a.jpg"), "depth", tmp_path / "sets/one") == 0
+    for _ in range(2):  # its own output is still one that it may replace
+        assert main(["inspect", f"path={tmp_path / path}", f"out={tmp_path / 'seen'}"]) == 0
+    assert "Machine-made (model-labelled)" in capsys.readouterr().out
+    assert label(tmp_path / "seen", "boxes", tmp_path / "again") == 0
+    for new in map(written, (tmp_path / "seen", tmp_path / "again")):
+        assert new["info"]["model_labelled"] is True
+        assert new["images"][0]["model_labelled"] == {
+            "masks": [{"object": 0, "by": "Dale's adaptive threshold"}]
+        }

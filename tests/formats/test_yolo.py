@@ -124,3 +124,14 @@ def test_a_label_that_fits_two_images_names_both(tmp_path):
     photo(write("yolo", tmp_path) / "val/images/c.png")
     with pytest.raises(UserError, match=r"fits both .*c\.jpg and .*c\.png"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize("stale", ["D:\\pets\\images", "/home/me/pets/images"])
+@pytest.mark.parametrize("path", ["", "data.yaml"])
+def test_a_stale_path_to_the_only_folder_of_images_finds_it(tmp_path, stale, path):
+    photo(tmp_path / "images" / "a.jpg")
+    save(tmp_path / "labels" / "a.txt", "0 0.5 0.5 0.5 0.5")
+    save(tmp_path / "data.yaml", f"train: {stale}\n{NAMES}")
+    source = read(tmp_path / path)
+    assert [(record.name, record.split) for record in source.records] == [("images/a.jpg", "train")]
+    assert not source.problems

@@ -14,12 +14,14 @@ from rgbz.draw.sheets import contact_sheet
 from rgbz.errors import UserError
 from rgbz.files import write_text
 from rgbz.formats.coco_out import write_coco
+from rgbz.formats.folders import absolute
 from rgbz.formats.images import write_image
 from rgbz.formats.pixels import load_sample
 from rgbz.formats.problems import printable, summarise, write_problems
 from rgbz.formats.read import read_source
 from rgbz.formats.settings import ReadSettings
 from rgbz.formats.survey import Look, leaks, look_at
+from rgbz.labelling import marks
 from rgbz.sample import SPLITS, Problem, Record, Source, Split
 from rgbz.settings import Fraction
 
@@ -43,13 +45,17 @@ def run(config: Config) -> None:
     source, looks = _surveyed(_limited(with_splits(as_read), config.limit))
     records = source.records
     stated = {record.name: record.split for record in as_read.records}
+    by_name = marks.earlier_marks(absolute(config.path))
+    marked = [by_name.get(record.name, {}) for record in records]
+    origin = marks.coco_info(marked) if any(marked) else {}
     summary = "\n\n".join(
         part
         for part in (
             f"{config.path}: {len(records):,} images",
+            f"{origin['description']}." if origin else "",
             _splits(records, as_read, stated),
             _classes(source, config.size),
-            _depth(looks),
+            _depth(records, looks),
             _problems(source.problems),
         )
         if part
@@ -59,8 +65,11 @@ def run(config: Config) -> None:
         out / "annotations.json",
         records,
         source.classes,
-        {"description": _STAMP},
-        [look.depth | _made(r, stated) for r, look in zip(records, looks, strict=True)],
+        origin | {"description": f"{_STAMP}. {origin['description']}" if origin else _STAMP},
+        [
+            look.depth | _made(record, stated) | ({marks.KEY: own} if own else {})
+            for record, look, own in zip(records, looks, marked, strict=True)
+        ],
     )
     write_text(out / "summary.txt", summary + "\n")
     write_problems(out / "problems.csv", source.problems)
@@ -161,7 +170,7 @@ def _classes(source: Source, size: int) -> str:
     return text
 
 
-def _depth(looks: Sequence[Look]) -> str:
+def _depth(records: Sequence[Record], looks: Sequence[Look]) -> str:
     measured = [look.depth for look in looks if look.depth]
     if not measured:
         return "No depth."
@@ -175,6 +184,10 @@ def _depth(looks: Sequence[Look]) -> str:
             f", from {near.min():,.2f} to {far.max():,.2f} m "
             f"(typically {np.median(near):,.2f} to {np.median(far):,.2f} m)"
         )
+    if any(
+        d and d.kind in ("nearness", "inverse") and not d.scale for d in (r.depth for r in records)
+    ):
+        text += ".\nMaps with bright as near have no unit: for true metres, set depth.scale"
     return f"{text}.\nHoles: {missing.mean():.1%} of pixels, and {missing.max():.1%} at most."
 
 

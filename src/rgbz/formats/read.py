@@ -16,7 +16,7 @@ from rgbz.formats.folders import absolute, stem_of, suffix_of
 from rgbz.formats.groups import assign_groups
 from rgbz.formats.layouts import FORMATS, Format, recognise
 from rgbz.formats.limits import MAX_OBJECTS
-from rgbz.formats.reading import Entry, Reading
+from rgbz.formats.reading import UNREADABLE, Entry, Reading
 from rgbz.formats.settings import ReadSettings
 from rgbz.formats.shapes import Shape, fitted
 from rgbz.formats.split_lists import apply_lists, images_in, usual_lists
@@ -99,8 +99,11 @@ def _finish_layout(entries: list[Entry], layout: Format, reading: Reading) -> No
             (split, images_in(file, entries, reading)) for split, file in usual_lists(reading)
         ]
         apply_lists(entries, listed, reading)
+    unread = {stem_of(p.file.name) for p in reading.problems if p.kind == UNREADABLE}
     for image in tree.photos_beside({entry.image for entry in entries}):
-        reading.note(image, "image without labels, left out")
+        is_unread = layout.per_image and stem_of(image.name) in unread
+        cause = "whose labels cannot be read" if is_unread else "without labels"
+        reading.note(image, f"image {cause}, left out")
     used = {str(path).rpartition(os.sep)[0] for e in entries for path in (e.image, e.file)}
     for folder, names in tree.photos.items():
         if str(folder) not in used and folder in tree.contents:

@@ -13,6 +13,7 @@ from rgbz.formats.shapes import Shape
 from rgbz.formats.tree import Tree
 from rgbz.sample import DepthFile, Problem, Split
 
+UNREADABLE = "unreadable label file"
 _WITHOUT_AREA = ("point", "points", "line", "linestrip", "polyline", "tag", "skeleton", "cuboid")
 
 
@@ -69,7 +70,7 @@ class Reading:
         """Note a shape that has no area. One that no tool is known to draw may well have."""
         if kind.strip().lower() not in _WITHOUT_AREA:
             raise ValueError(f"annotation {shape.number} is a {kind!r}, which is no known shape")
-        self.note(file, "point, line or tag, skipped", f"annotation {shape.number} is a {kind}")
+        self.note(file, "point, line or tag, skipped", f"annotation {shape.number} ({kind})")
 
     def fault(self, file: Path, kind: str, message: object) -> None:
         self.note(file, kind, str(message))
@@ -82,7 +83,7 @@ class Reading:
             with expecting(what, file):
                 yield
         except UserError as error:
-            self.fault(file, "unreadable label file", error)
+            self.fault(file, UNREADABLE, error)
 
     def listed_image(self, stated: str, file: Path) -> Path:
         """The image that a file of many images names, or else where it should have been."""

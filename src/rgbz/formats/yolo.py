@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from rgbz.errors import UserError
-from rgbz.formats.folders import absolute, exists, fold, listing, stem_of, suffix_of
+from rgbz.formats.folders import absolute, exists, fold, listing, split_in, stem_of, suffix_of
 from rgbz.formats.label_files import expecting, read_lines, read_text, whole
 from rgbz.formats.limits import MAX_CLASSES
 from rgbz.formats.reading import Entry, Reading
@@ -30,9 +30,9 @@ def home_of(config: Path) -> Path:
     stated = absolute(path if path.startswith("~") else config.parent / path)
     with expecting("as a data.yaml", config):
         targets = [target for _, target in _targets(settings)]
-    if any(_under(config.parent, target) for target in targets):
+    if any(_under(config.parent, target, targets) for target in targets):
         return config.parent
-    if any(_under(stated, target) for target in targets):
+    if any(_under(stated, target, targets) for target in targets):
         return stated
     return absolute(config.parent / targets[0]).parent.parent if targets else config.parent
 
@@ -184,11 +184,12 @@ def _targets(settings: dict) -> Iterator[tuple[Split, str]]:
                 yield split, target.replace("\\", "/")
 
 
-def _under(folder: Path, target: str) -> Path | None:
+def _under(folder: Path, target: str, targets: list[str]) -> Path | None:
     """The longest end of a path, which may be from another machine, that exists in a folder."""
     parts = [part for part in target.split("/") if part.strip(".") and ":" not in part]
-    # A lone "images" left of "valid/images" would be some other split's.
-    starts = range(len(parts) - (len(parts) > 1 and fold(parts[-1]) == "images"))
+    # A lone "images" left of "valid/images", or of one of several paths, would be another split's.
+    is_one_of_several = len(parts) > 1 and (len(set(targets)) > 1 or split_in(parts[-2]))
+    starts = range(len(parts) - bool(is_one_of_several and fold(parts[-1]) == "images"))
     return next((p for k in starts if exists(p := folder.joinpath(*parts[k:]))), None)
 
 
@@ -198,8 +199,9 @@ def _listed(
     root = reading.tree.root
     if config.parent in root.parents and absolute(reading.settings.path or "") != config:
         return
+    targets = [target for _, target in _targets(settings)]
     for split, target in _targets(settings):
-        path = _under(config.parent, target) or _under(root, target)
+        path = _under(config.parent, target, targets) or _under(root, target, targets)
         if path is None:
             reading.note(config, "split that is not there", f"{split}: {target}")
         elif path.is_file():

@@ -1,10 +1,11 @@
 """Saying in a set's file which labels a machine made, through any number of labellings."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from rgbz.labelling.folder import ANNOTATIONS, MANIFEST
+from rgbz.formats.label_files import expecting, read_bytes, read_json
+from rgbz.formats.tree import Tree
+from rgbz.labelling.folder import ANNOTATIONS
 from rgbz.labelling.methods import Made
 from rgbz.labelling.settings import LabelSettings
 
@@ -12,12 +13,17 @@ KEY = "model_labelled"
 
 
 def earlier_marks(path: Path) -> dict[str, dict]:
-    """The marks by image name, if `path` is a set that was itself made by labelling."""
-    file = path / ANNOTATIONS if path.is_dir() else path
-    if file.name != ANNOTATIONS or not (file.exists() and file.with_name(MANIFEST).exists()):
-        return {}
-    images = json.loads(file.read_bytes())["images"]
-    return {image.get("name", image["file_name"]): image[KEY] for image in images if KEY in image}
+    """The marks by record name in the set at `path`, or in the several sets under it."""
+    tree, marks = Tree(path), {}
+    for file in tree.files(".json"):
+        if (tree.chosen or file.name == ANNOTATIONS) and KEY.encode() in read_bytes(file):
+            folder = tree.folder_of(file)
+            with expecting("COCO", file):
+                for image in read_json(file)["images"]:
+                    if KEY in image:
+                        name = image.get("name", image["file_name"])
+                        marks[f"{folder}/{name}" if folder else name] = image[KEY]
+    return marks
 
 
 def marked(earlier: dict, made: Made, settings: LabelSettings) -> dict:
