@@ -111,7 +111,7 @@ def train(name: str, run: Path, arguments: list[str]) -> list[float]:
 
         DetectorModule.training_step = timed
         DetectorModule.on_validation_start = lambda _: sys.exit()  # only the steps are wanted
-        with tempfile.TemporaryDirectory() as out, contextlib.suppress(SystemExit):
+        with tempfile.TemporaryDirectory() as out, contextlib.redirect_stderr(io.StringIO()):
             cli.main(["train", *arguments, f"trainer.precision={CONTESTANTS[name]}", f"out={out}"])
     else:
         settings = settings_of(arguments)

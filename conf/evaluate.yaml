@@ -3,7 +3,7 @@
 #   rgbz evaluate checkpoint=outputs/train/RUN/best.ckpt
 #   rgbz evaluate checkpoint=best.ckpt data.real.path=other_photos
 #   rgbz evaluate predictions=results.json data.real.path=instances.json
-out: outputs/evaluate # gets metrics.json, predictions.json, confusion.csv and overlays.jpg
+out: outputs/evaluate # gets metrics.json, predictions.json, confusion.csv, overlays.jpg, notes.txt
 checkpoint: null # a .ckpt file, or a run's folder
 predictions: null # or a file of COCO results, which needs no pixels
 categories: null # those results' class names, if not the data's: [a,b], {1:a,2:b} or a COCO file

@@ -41,7 +41,7 @@ augment:
   hue: 0.02 # the most shift, in turns; raise it unless colour tells your classes apart
   depth_noise: 0.01 # on rendered depth: the most spread, as a share of the distance
   depth_holes: 0.1 # on rendered depth: the most share of the image that is lost
-  depth_dropout: 0.5 # if some training images lack depth, the chance that another loses its own
+  depth_dropout: 0.5 # if some images lack depth, the chance that another loses its own
 
 anchors:
   sizes: [16, 32, 64, 128, 256] # pixels, one for each level of the pyramid

@@ -1,3 +1,3 @@
-# No pretraining. The backbone's norms train along with it, so use freeze=none.
+# No pretraining. The backbone's norms train along with it, and it needs freeze=none.
 defaults: [imagenet, _self_]
 name: random

@@ -13,7 +13,7 @@ from rgbz.errors import UserError
 from rgbz.files import replacing
 from rgbz.formats.settings import DepthSettings
 from rgbz.model.mask_rcnn import MaskRCNN
-from rgbz.model.pretrained import CHECKPOINT_FORMAT, read_tensors
+from rgbz.model.pretrained import CHECKPOINT_FORMAT, read_tensors, weights_file
 from rgbz.model.settings import Architecture
 
 
@@ -23,7 +23,9 @@ class Checkpoint(BaseModel):
     Attributes:
         thresholds: the score thresholds that were best on validation, for "box" and "mask".
         category_ids: the training data's own id for each class, for writing COCO results.
-        seen: a fingerprint of each real image that was trained or validated on.
+        seen: a fingerprint of each real image that was trained or validated on, in this run or in
+            one that it started from.
+        tested: the same for the test split.
         notes: caveats that go wherever this model's figures go.
         config: the run's settings.
         resume: in last.ckpt only, the optimiser's state and the run's progress.
@@ -39,6 +41,7 @@ class Checkpoint(BaseModel):
     thresholds: dict[str, float | None] = {}
     category_ids: dict[str, int] = {}
     seen: list[int] = []
+    tested: list[int] = []
     notes: list[str] = []
     config: dict[str, Any] = {}
     resume: dict[str, Any] | None = None
@@ -46,7 +49,7 @@ class Checkpoint(BaseModel):
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Read a checkpoint, or the best one in a run's folder."""
-        path = Path(path) / "best.ckpt" if Path(path).is_dir() else Path(path)
+        path = weights_file(path)
         stored = read_tensors(path)
         if not isinstance(stored, dict) or "rgbz_format" not in stored:
             raise UserError(

@@ -7,7 +7,6 @@ import numpy as np
 from hotcoco import mask as rle_codec
 from numpy.typing import ArrayLike
 
-
 # COCO's run lengths: {"size": [height, width], "counts": text}, down each column in turn.
 Rle = dict[str, Any]
 

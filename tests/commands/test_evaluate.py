@@ -18,6 +18,7 @@ def data(tmp_path_factory):
 def run(data, tmp_path_factory):
     out = tmp_path_factory.mktemp("runs")
     named = [f"data.real.path={data}", "data.real.rename={disc:ball}", f"out={out}"]
+    named += ["data.real.limit=4", "data.real.depth.kind=inverse"]
     assert main(["train", *miniature.QUICK, *named]) == 0
     return next(out.glob("*/run.json")).parent
 
@@ -37,19 +38,17 @@ def test_a_checkpoint_alone_gives_its_runs_own_figures(run, tmp_path):
     assert (tmp_path / "overlays.jpg").exists()
 
 
-def test_a_moved_set_is_renamed_as_before_and_scored_on_what_the_model_never_saw(
-    data, run, tmp_path
-):
+def test_a_moved_set_is_read_and_split_as_the_run_had_it(data, run, tmp_path):
     shutil.copytree(data, tmp_path / "moved")
     figures = evaluate(tmp_path, f"checkpoint={run}", f"data.real.path={tmp_path / 'moved'}")
     assert "box/F1/ball" in figures
-    assert scored_images(tmp_path) == scored_images(run)
+    assert (tmp_path / "predictions.json").read_bytes() == (run / "predictions.json").read_bytes()
 
 
-def test_scoring_training_images_says_so(run, tmp_path, capsys):
+def test_scoring_training_images_says_so(run, tmp_path):
     evaluate(tmp_path, f"checkpoint={run}", "split=all")
     assert len(scored_images(tmp_path)) == 14
-    assert f"validated on {14 - len(scored_images(run))} of these" in capsys.readouterr().out
+    assert "validated on 7 of these" in (tmp_path / "notes.txt").read_text()  # 4 and 3
 
 
 def test_a_runs_own_folder_is_never_overwritten(run, capsys):
@@ -63,6 +62,20 @@ def test_a_runs_predictions_are_scored_on_the_split_that_they_cover(data, run, t
     own = json.loads((run / "metrics.json").read_text())
     assert all(figures[key] == pytest.approx(own[key]) for key in ("box/AR100", "mask/AP50"))
     assert scored_images(tmp_path) == scored_images(run)
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"), [("split=val", "Try split=test."), ("out=.", "would be overwritten")]
+)
+def test_results_are_neither_scored_on_another_split_nor_overwritten(
+    data, run, tmp_path, monkeypatch, capsys, argument, message
+):
+    shutil.copy(run / "predictions.json", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    assert (
+        main(["evaluate", "predictions=predictions.json", f"data.real.path={data}", argument]) == 1
+    )
+    assert message in capsys.readouterr().err
 
 
 def test_results_need_neither_pixels_nor_torch(data, tmp_path):

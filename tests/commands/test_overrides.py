@@ -42,5 +42,6 @@ def test_in_a_sweep_a_comma_lists_paths_unless_it_is_part_of_one(tmp_path):
         )
 
     (tmp_path / "a,b").mkdir()
+    assert values(r"data.real.groups=^(\d{1,3})_") == r"^(\d{1,3})_"
     assert values("data.real.path=é (1),b") == ["é (1)", "b"]
     assert values(f"data.real.path={tmp_path}/a,b") == f"{tmp_path}/a,b"

@@ -1,5 +1,6 @@
 import csv
 import json
+import signal
 import subprocess
 import sys
 
@@ -104,7 +105,9 @@ def test_wandb_gets_one_finished_run_a_job_all_in_one_group(sweep):
         assert {"train/loss_mask", "val/loss_box", "val/box/F1/disc", "test/mask/AP"} <= keys
         assert {"test/overlays", "test/confusion"} <= keys
         assert [record.exit.exit_code for record in records if record.HasField("exit")] == [0]
-    assert [run.run_id for run in started] == [run.info().id for run in runs(sweep)]
+    assert [run.run_id for run in started] == [
+        (r.path / "wandb/id").read_text() for r in runs(sweep)
+    ]
     assert len({run.run_group for run in started}) == 1
     assert "optimiser" in {item.key for item in started[0].config.update}
 
@@ -171,10 +174,36 @@ def test_validation_changes_no_weight_or_statistic(data, tmp_path, monkeypatch):
 
 def test_mask_refinement_changes_only_a_finished_runs_mask_head(data, sweep, tmp_path):
     (start,) = (run for run in runs(sweep) if run.info().channels == "rgbz")
-    assert train(data, tmp_path, "freeze=mask", f"init.path={start.best}") == 0
+    assert train(data, tmp_path, "freeze=mask", f"init.path={start.path}") == 0
     before, after = (Checkpoint.load(run.best).state_dict for run in (start, *runs(tmp_path)))
     changed = {name.split(".")[1] for name, value in before.items() if not value.equal(after[name])}
     assert changed == {"mask_head", "mask_predictor"}
+
+
+def test_weights_that_have_seen_the_test_images_are_refused(data, sweep, tmp_path, capsys):
+    (parent,) = (run for run in runs(sweep) if run.info().channels == "rgbz")
+    assert train(data, tmp_path, f"init.path={parent.best}", r"data.real.groups=(\d)\.png") == 1
+    assert "of this run's test images" in capsys.readouterr().err
+
+
+def test_ctrl_c_stops_the_whole_sweep_and_a_kill_is_no_success(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(signal, "signal", lambda *_: None)  # Lightning would leave Ctrl-C ignored
+    at_step(monkeypatch, 1, lambda *_: signal.default_int_handler(signal.SIGINT, None))
+    assert train(data, tmp_path, "-m", "seed=0,1") == 130
+    assert len(runs(tmp_path)) == 1
+    at_step(
+        monkeypatch, 0, lambda m, _: setattr(m.trainer._signal_connector, "received_sigterm", True)
+    )
+    with pytest.raises(SystemExit, match="143"):
+        train(data, tmp_path)
+
+
+def test_an_image_that_breaks_in_a_worker_gives_one_message(tmp_path, monkeypatch, capsys):
+    data = miniature.write_set(tmp_path / "set")
+    at_step(monkeypatch, 1, lambda *_: [file.write_bytes(b"") for file in data.glob("images/*")])
+    assert train(data, tmp_path, "data.workers=1") == 1
+    (told,) = capsys.readouterr().err.splitlines()
+    assert "is damaged or is not an image" in told
 
 
 def test_it_learns_and_pycocotools_agrees_with_its_figure(tmp_path):
@@ -234,6 +263,7 @@ def test_two_processes_in_a_sweep_validate_as_one_does(data, tmp_path):
         ("data.real.path=nowhere", "nowhere does not exist."),
         ("data.real.share=0.5", "shares add up to 0.5"),
         ("init.path=nothing.pth", "There is no file nothing.pth."),
+        ("freeze=heads", "a frozen backbone would stay random"),
         ("trainer.devices=3", "devices=3"),
     ],
 )

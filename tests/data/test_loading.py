@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from torch.utils.data import DataLoader
@@ -17,8 +15,8 @@ def records(tmp_path_factory):
     return read_source(ReadSettings(path=str(folder))).records
 
 
-def batches(records, channels="rgbz", rendered=(), size=64, overrides=()):
-    augment = miniature.settings(*overrides).augment
+def batches(records, channels="rgbz", rendered=(), size=64, overrides=(), dropout=0):
+    augment = miniature.settings(*overrides, f"augment.depth_dropout={dropout}").augment
     seen = Preprocessing(channels=channels, size=size)
     return TrainingBatches(records, np.arange(200) % len(records), rendered, seen, augment, seed=0)
 
@@ -41,12 +39,9 @@ def test_only_rendered_depth_gets_noise(records):
     assert len(batches(records, rendered={"real"})[[0]].pixels[0, 3].unique()) > 100
 
 
-def test_depth_is_dropped_only_when_some_images_lack_it(records):
-    def share_with_depth(these):
-        return batches(these)[range(0, 200, 2)].pixels[:, 3].flatten(1).any(1).float().mean()
-
-    assert share_with_depth(records) == 1
-    assert 0.35 < share_with_depth([*records[:3], replace(records[3], depth=None)]) < 0.65
+def test_depth_is_dropped_from_the_stated_share_of_images(records):
+    depths = batches(records, dropout=0.25)[range(200)].pixels[:, 3]
+    assert 0.67 < depths.flatten(1).any(1).float().mean() < 0.83
 
 
 def test_a_large_photo_gives_the_same_batch_from_the_cache_as_from_its_file(records):

@@ -59,3 +59,10 @@ def test_subsets_are_nested_and_hold_the_classes_in_proportion():
     assert set(small) < set(large)
     assert Counter(r.instances.names[0] for r in large) == {"a": 30, "b": 15, "c": 5}
     assert {r.instances.names[0] for r in subset(records, 3)} == set(CLASSES)
+
+
+@pytest.mark.parametrize("long", "abcdef")
+def test_one_long_video_among_short_ones_is_trained_on(long):
+    videos = [name for name in "abcdef" for _ in range(400 if name == long else 40)]
+    made = splits([record(n, group=video) for n, video in enumerate(videos)])
+    assert Counter(made.values()) == {"train": 400, "test": 120, "val": 80}

@@ -109,9 +109,22 @@ def test_a_checkpoint_of_the_same_classes_is_taken_whole(checkpoint):
 
 
 def test_other_classes_of_the_same_number_get_new_predictors(checkpoint):
-    model, new = start(checkpoint[0], channels="rgbz", classes=("disc", "square"), masked=())
+    model, new = start(checkpoint[0], channels="rgbz", classes=("disc", "ring"), masked=())
     assert new == ["class, box and mask predictors"]
     assert model.architecture.masked == ()
+
+
+def test_the_same_classes_in_another_order_give_the_same_detections(checkpoint):
+    batch = miniature.batch([miniature.sample(64, 64, 2)], "rgbz")
+    first, second = (
+        start(checkpoint[0], channels="rgbz", recipe="tuned", classes=order)[0]
+        .eval()
+        .predict(batch)[0]
+        for order in (("square", "disc"), ("disc", "square"))
+    )
+    assert set(first.names[:20]) | set(first.names[-20:]) == {"square", "disc"}
+    assert first.names[:20] == second.names[:20]
+    assert first.masks[:20] == second.masks[:20]
 
 
 @pytest.mark.parametrize(

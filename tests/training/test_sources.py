@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -69,3 +70,21 @@ def test_a_run_is_its_settings_and_data_but_not_its_folder_logger_or_workers(tmp
     second = identity()
     shutil.copy(folder / "depth/00.png", folder / "depth/03.png")
     assert len({first, second, identity()}) == 3
+
+
+def test_a_sets_own_training_split_loses_copies_and_scene_mates_of_its_test_images(tmp_path):
+    labels = miniature.write_set(tmp_path, images=8) / "annotations.json"
+    coco = json.loads(labels.read_text())
+    for n, image in enumerate(coco["images"]):
+        image |= {"split": {6: "val", 7: "test"}.get(n, "train"), "group": str(n % 7)}
+    labels.write_text(json.dumps(coco))
+    shutil.copy(tmp_path / "images/07.png", tmp_path / "images/01.png")
+    kept = assemble(settings(tmp_path).data).train["real"]
+    assert [record.image.stem for record in kept] == ["02", "03", "04", "05"]
+
+
+@pytest.mark.parametrize(("depth", "dropout"), [("null", 0), ("none", 0.5)])
+def test_renders_lose_depth_at_times_only_if_the_photos_have_none(real, other, depth, dropout):
+    run = settings(real, f"+data.more={{path:'{other}',share:1}}", f"data.real.depth.path={depth}")
+    data = MixedData(assemble(run.data), run, Schedule(run, Progress()))
+    assert data.training.augment.depth_dropout == dropout

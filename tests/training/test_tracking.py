@@ -43,7 +43,7 @@ def test_pictures_go_online_only_when_allowed(stranger, monkeypatch, allowed, se
         miniature.sample(32, 32, 1),
         miniature.settings(f"logger.pictures={allowed}").logger,
     )
-    with tracking.tracking(logger, stranger, "id", "group", {}) as tracker:
+    with tracking.tracking(logger, stranger, "group", {}) as tracker:
         tracker.overlays("overlays", {"a.png": (sample, sample.instances)})
     assert (tracker.run.mode, len(tracker.run.logged), tracker.run.exit_code) == ("online", sent, 0)
 
@@ -58,7 +58,7 @@ def test_an_outage_falls_back_to_the_disk_and_a_failed_job_is_closed_as_failed(
 
     monkeypatch.setenv("WANDB_API_KEY", "x")
     monkeypatch.setattr(wandb, "init", init)
-    run = tracking.tracking(miniature.settings().logger, stranger, "id", "group", {})
+    run = tracking.tracking(miniature.settings().logger, stranger, "group", {})
     with pytest.raises(KeyError), run as tracker:
         monkeypatch.setattr(tracker.run, "log", lambda _: 1 / 0)
         tracker.log({"step": 1})

@@ -9,16 +9,18 @@ from pydantic import model_validator
 from rgbz.console import say
 from rgbz.data.splits import with_splits
 from rgbz.errors import UserError
+from rgbz.files import write_text
+from rgbz.formats.folders import absolute
 from rgbz.formats.read import read_source
 from rgbz.formats.results import read_results
-from rgbz.formats.settings import ReadSettings
+from rgbz.formats.settings import DepthSettings, ReadSettings
 from rgbz.metrics.settings import MetricSettings
 from rgbz.sample import SPLITS, Record, Source, Split
 from rgbz.settings import Device, Precision, Settings
 from rgbz.training.identity import fingerprint
 from rgbz.training.scoring import Scored, headlines
 from rgbz.training.settings import Data
-from rgbz.training.sources import STAND_IN_NOTE, read_and_tell, real_source
+from rgbz.training.sources import STAND_IN_NOTE, about_weights, read_and_tell, real_source
 
 if TYPE_CHECKING:
     from rgbz.checkpoint import Checkpoint
@@ -54,8 +56,14 @@ def run(config: Config) -> None:
         raise UserError(
             f"{out} is a run's folder, whose figures would be lost. Choose another out=."
         )
+    if (
+        config.predictions
+        and Path(config.predictions).resolve() == (out / "predictions.json").resolve()
+    ):
+        raise UserError(f"{config.predictions} would be overwritten. Choose another out=.")
     scored, notes = _results(config) if config.checkpoint is None else _model(config)
     say(headlines(scored.write(out, "stand-in " * (STAND_IN_NOTE in notes))))
+    write_text(out / "notes.txt", "".join(f"{note}\n" for note in notes))
     for note in notes:
         say(f"Note: {note}")
     say(f"Wrote {out}")
@@ -71,9 +79,13 @@ def _results(config: Config) -> tuple[Scored, list[str]]:
     named = _chosen(source, split) if split and repeats else source.records
     found = read_results(Path(config.predictions), named, source.classes, config.categories)
     detections = dict(zip(named, found, strict=True))
-    if split is None:
-        covered = {record.split for record, each in detections.items() if len(each)}
-        split = (covered.pop() if len(covered) == 1 else None) or "all"
+    covered = {record.split for record, each in detections.items() if len(each)}
+    if split in SPLITS and covered and split not in covered:
+        other = min(each or "all" for each in covered)
+        raise UserError(
+            f"{config.predictions} has no result for the {split} split. Try split={other}."
+        )
+    split = split or (covered.pop() if len(covered) == 1 else None) or "all"
     records = _chosen(source, split)
     say(f"Scoring {len(records)} of {len(source.records)} images (split={split}).")
     return Scored(records, [detections[r] for r in records], source.classes, config.metrics), []
@@ -91,8 +103,13 @@ def _model(config: Config) -> tuple[Scored, list[str]]:
     detector = Detector.load(config.checkpoint, config.device, config.precision)
     checkpoint, given = detector.checkpoint, config.data.real
     trained = Data.model_validate(checkpoint.config["data"])
-    notes = [note for note in checkpoint.notes if note.startswith("init=")]
-    if given.path is None or str(Path(given.path).resolve()) == trained.real.path:
+    notes = about_weights(checkpoint.notes)
+    own = given.path is None or str(absolute(given.path)) == trained.real.path
+    depth = {"path": given.depth.path or (trained.real.depth.path if own else None)}
+    given = given.model_copy(
+        update={"depth": DepthSettings(**depth, **checkpoint.depth_reading(given.depth))}
+    )
+    if own:
         changed = {key: getattr(given, key) for key in given.model_dump(exclude_defaults=True)}
         source = real_source(
             trained.model_copy(update={"real": trained.real.model_copy(update=changed)})
@@ -142,8 +159,12 @@ def _chosen(source: Source, split: Split | Literal["all"]) -> Sequence[Record]:
 
 
 def _unseen(source: Source, checkpoint: "Checkpoint") -> Sequence[Record]:
-    seen = set(checkpoint.seen)
-    records = [record for record in source.records if fingerprint(record) not in seen]
+    """For a set with no test split: the run's own test images if it has them, or all new ones."""
+    prints = {record: fingerprint(record) for record in source.records}
+    seen, tested = set(checkpoint.seen), set(checkpoint.tested)
+    if tested and tested <= set(prints.values()):
+        return [record for record, mark in prints.items() if mark in tested]
+    records = [record for record, mark in prints.items() if mark not in seen]
     if not records:
         raise UserError("The model was trained or validated on all these images. Try split=all.")
     say("The set has no test split, so all the images that are new to the model are taken.")

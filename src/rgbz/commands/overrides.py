@@ -26,7 +26,7 @@ def for_hydra(argument: str, sweep: bool) -> str:
     if key.lstrip("+").rpartition(".")[2] in _VERBATIM:
         if value[:1] in ("'", '"') and _parses(argument):
             return argument
-        several = sweep and key != "out" and not os.path.lexists(value)
+        several = sweep and not key.endswith(("out", "groups")) and not os.path.lexists(value)
         return f"{key}=" + ",".join(map(_path, value.split(",") if several else [value]))
     if _parses(argument):
         return argument

@@ -11,6 +11,7 @@ from pydantic import model_validator
 
 from rgbz.commands.overrides import as_mapping, folder_name
 from rgbz.console import say
+from rgbz.formats.folders import absolute
 from rgbz.training.settings import RunSettings
 
 
@@ -65,4 +66,4 @@ def _absolute(key: str, value: str) -> str:
     """Values that name nothing here, such as depth.path=alpha or a regex, stay as they are."""
     file = value.rpartition(":")[0] if key == "groups" else value
     local = key in ("path", "groups", "meshes") and file and os.path.lexists(file)
-    return str(Path(file).resolve()) + value[len(file) :] if local else value
+    return str(absolute(file)) + value[len(file) :] if local else value

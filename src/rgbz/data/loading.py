@@ -43,8 +43,6 @@ class TrainingBatches(Dataset[Batch]):
         self.records, self.preprocessing = records, preprocessing
         self.order, self.rendered, self.augment, self.seed = order, rendered, augment, seed
         self._augmenter = Augmenter(augment)
-        # Where only some images have depth, having it must not tell the network which is which.
-        self._dropout = augment.depth_dropout * any(record.depth is None for record in records)
         self._shrunk: dict[int, Frame] = {}
         self._shrunk_bytes = 0
 
@@ -61,7 +59,7 @@ class TrainingBatches(Dataset[Batch]):
         position, size = int(self.order[sample]), self.preprocessing.size
         frame = self._load(position, side, stretch)
         frame = self._augmenter(frame, fitted(frame.original, size), rng)
-        if frame.depth is None or depth_rng.random() < self._dropout:
+        if frame.depth is None or depth_rng.random() < self.augment.depth_dropout:
             return replace(frame, depth=None)
         if self.records[position].source not in self.rendered:
             return frame

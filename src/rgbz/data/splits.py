@@ -1,13 +1,14 @@
 """Making the splits that a set lacks, and taking subsets: the same ones for every seed."""
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rgbz.sample import Record, Source, Split
 
 _HELD_OUT_SHARE = 0.15
+_MOST_OVERSHOOT = 1.5  # so that one long video is trained on, and does not become the test split
 
 
 def with_splits(source: Source) -> Source:
@@ -27,12 +28,17 @@ def with_splits(source: Source) -> Source:
 
     placed: dict[str, Split] = {}
     # Starting half a step in leaves a class that has a single group to training.
-    waiting = _interleaved(groups, start=0.5)[::-1]
+    waiting = deque(_interleaved(groups, start=0.5))
     held_out: tuple[Split, ...] = ("test", "val")
     for position, split in enumerate(missing := [s for s in held_out if s not in named]):
-        taken = 0
-        while taken < _HELD_OUT_SHARE * len(pool) and len(waiting) > len(missing) - position:
-            group = waiting.pop()
+        taken, wanted = 0, _HELD_OUT_SHARE * len(pool)
+        while taken < wanted and len(waiting) > len(missing) - position:
+            fitting = (g for g in waiting if taken + len(groups[g]) <= _MOST_OVERSHOOT * wanted)
+            group = next(fitting, None)
+            if group is None and taken:
+                break
+            group = group or min(waiting, key=lambda g: len(groups[g]))
+            waiting.remove(group)
             placed[group] = split
             taken += len(groups[group])
 

@@ -1,6 +1,7 @@
 """Putting pretrained weights into a new model, and saying what had to be renewed."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,8 @@ _RESNET50_BLOCKS = 6  # in layer3, the one stage that is longer in ResNet-101
 class Weights:
     """Tensors under our names: a whole detector's, or a backbone's alone.
 
-    The norms' settings travel with them, since the same tensors mean something else without.
+    The norms' settings travel with them, since the same tensors mean something else without. So
+    do an rgbz checkpoint's caveats, and the fingerprints of the images that it has seen.
     """
 
     file: Path
@@ -36,6 +38,8 @@ class Weights:
     masked: tuple[str, ...] = ()
     frozen_norm: bool = True
     norm_eps: float = 1e-5
+    seen: Sequence[int] = ()
+    notes: Sequence[str] = ()
 
 
 def read_weights(file: Path) -> Weights:
@@ -45,7 +49,15 @@ def read_weights(file: Path) -> Weights:
     if "rgbz_format" in names:
         was = Architecture.model_validate(stored["architecture"])
         return Weights(
-            file, stored["state_dict"], True, was.classes, was.masked, was.frozen_norm, was.norm_eps
+            file,
+            stored["state_dict"],
+            True,
+            was.classes,
+            was.masked,
+            was.frozen_norm,
+            was.norm_eps,
+            stored["seen"],
+            stored["notes"],
         )
     if STEM in names and (scorer := f"{_PREDICTORS[0]}cls_score.bias") in names:
         # torchvision's COCO model was trained with no epsilon in its norms.
@@ -71,7 +83,9 @@ def initial_model(
     """A model to start training from, and the names of the parts that are new in it."""
     if weights is None:
         return MaskRCNN(architecture.model_copy(update={"frozen_norm": False})), ["everything"]
-    same_classes = weights.classes == architecture.classes
+    same_classes = sorted(weights.classes) == sorted(architecture.classes)
+    if same_classes:
+        weights = _in_order(weights, architecture.classes)
     learnt = {*architecture.masked, *(weights.masked if same_classes else ())}
     inherited = {
         "frozen_norm": weights.frozen_norm,
@@ -94,6 +108,17 @@ def initial_model(
         new["class, box and mask predictors"] = _PREDICTORS
     _load(model, weights, tuple(prefix for prefixes in new.values() for prefix in prefixes))
     return model, list(new)
+
+
+def _in_order(weights: Weights, classes: tuple[str, ...]) -> Weights:
+    """The same detector, with its predictors' rows in this order of its classes."""
+    rows = [0, *(weights.classes.index(name) + 1 for name in classes)]
+    moved = {
+        name: value.unflatten(0, (len(rows), -1))[rows].flatten(0, 1)
+        for name, value in weights.state.items()
+        if name.startswith(_PREDICTORS)
+    }
+    return replace(weights, state=weights.state | moved, classes=classes)
 
 
 def _is_shallow(weights: Weights) -> bool:

@@ -30,7 +30,7 @@ _PUBLISHED: dict[str, dict[str, str]] = {
 def locate(init: Init, resnet: ResNet) -> Path | None:
     """The file of weights to start from, downloaded if need be; None for random ones."""
     if init.path is not None:
-        return Path(init.path)
+        return weights_file(init.path)
     if init.name == "random":
         return None
     others = [f"init={n}" for n, has in _PUBLISHED.items() if resnet in has and n != init.name]
@@ -43,6 +43,11 @@ def locate(init: Init, resnet: ResNet) -> Path | None:
     except Exception as error:  # the two clients raise many kinds, and all mean the same here
         cause = type(error).__name__
         raise UserError(f"Could not download {origin} ({cause}). {instead}") from error
+
+
+def weights_file(path: str | Path) -> Path:
+    """A run's folder stands for its best checkpoint."""
+    return Path(path) / "best.ckpt" if Path(path).is_dir() else Path(path)
 
 
 def read_tensors(path: Path) -> Any:

@@ -38,12 +38,15 @@ class MixedData(pl.LightningDataModule):
             late = np.array([name not in mix.rendered for name in self.names])
             self.sources = self.sources[np.argsort(late[self.sources], kind="stable")]
         repeated = {name: repeats(each, self.data.balance) for name, each in mix.train.items()}
+        # Where only some images have depth, having it must not tell the network which is which.
+        uneven = any(record.depth is None for record in (*self.train_records, *self.val_records))
+        dropout = {"depth_dropout": settings.augment.depth_dropout * uneven}
         self.training = TrainingBatches(
             self.train_records,
             draw_order(repeated, self.sources, settings.seed),
             mix.rendered,
             self.data.preprocessing,
-            settings.augment,
+            settings.augment.model_copy(update=dropout),
             settings.seed,
         )
 

@@ -1,6 +1,7 @@
 """Training from where a run stands to its end, one Lightning fit for each stage."""
 
 import logging
+import signal
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from pytorch_lightning.strategies import DDPStrategy
 from rgbz import hardware
 from rgbz.checkpoint import Checkpoint
 from rgbz.console import say
+from rgbz.errors import UserError
 from rgbz.model.freezing import freeze, parts
 from rgbz.model.mask_rcnn import MaskRCNN
 from rgbz.training.callbacks import Reporter, Saver
@@ -54,7 +56,8 @@ def fit(
             trainer = _trainer(
                 settings.trainer, [Saver(folder, blank, monitor), Reporter(tracker, monitor)]
             )
-            trainer.fit(DetectorModule(model, data, schedule, optimiser), datamodule=data)
+            with _plain_endings(trainer):
+                trainer.fit(DetectorModule(model, data, schedule, optimiser), datamodule=data)
 
 
 def _trainer(settings: Trainer, callbacks: list[pl.Callback]) -> pl.Trainer:
@@ -100,3 +103,19 @@ def _quiet_lightning() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pytorch_lightning")
         yield
+
+
+@contextmanager
+def _plain_endings(trainer: pl.Trainer) -> Iterator[None]:
+    """Lightning exits with 0 when killed, and other processes' errors come back as tracebacks."""
+    try:
+        yield
+    except SystemExit:
+        if trainer.received_sigterm:
+            raise SystemExit(128 + signal.SIGTERM) from None
+        raise KeyboardInterrupt from None
+    except Exception as error:
+        _, relayed, message = str(error).rpartition(f"{UserError.__module__}.UserError: ")
+        if relayed:
+            raise UserError(message.strip()) from None
+        raise

@@ -15,19 +15,17 @@ from rgbz.console import say, table
 from rgbz.detector import Detector
 from rgbz.errors import UserError
 from rgbz.files import write_text
-from rgbz.formats.coco_out import category_ids, write_coco
-from rgbz.model.initial import IDLE_BLOCKS, initial_model, read_weights
-from rgbz.model.mask_rcnn import MaskRCNN
+from rgbz.formats.coco_out import write_coco
 from rgbz.model.pretrained import locate
-from rgbz.model.settings import Architecture
 from rgbz.training.datamodule import MixedData
 from rgbz.training.fitting import fit
-from rgbz.training.identity import code_id, fingerprint, run_id, split_id
+from rgbz.training.identity import code_id, run_id, split_id
 from rgbz.training.run_folder import RunFolder, RunInfo, SourceUse
 from rgbz.training.schedule import Progress, Schedule
 from rgbz.training.scoring import headlines
 from rgbz.training.settings import RunSettings
-from rgbz.training.sources import STAND_IN_NOTE, Mix, assemble
+from rgbz.training.sources import Mix, assemble
+from rgbz.training.start import start
 from rgbz.training.testing import score
 from rgbz.training.tracking import Tracker, tracking
 
@@ -51,7 +49,7 @@ def train(settings: RunSettings, job: Job) -> RunFolder:
     gc.collect()  # a sweep's last job is held in Lightning's reference cycles
     weights = locate(settings.init, settings.backbone.resnet)
     mix = assemble(settings.data)
-    model, notes = _first_model(settings, mix, weights)
+    model, blank = start(settings, mix, weights)
 
     identity = run_id(settings, [*mix.records, *mix.real.records], weights)
     out = Path(settings.out)
@@ -61,14 +59,13 @@ def train(settings: RunSettings, job: Job) -> RunFolder:
         if folder.finished:
             say(f"Finished already: {folder.path}")
             return folder
-        _introduce(mix, notes, folder)
+        _introduce(mix, blank.notes, folder)
         for leftover in folder.path.glob(".partial-*"):
             leftover.unlink()
-        blank = _blank_checkpoint(settings, mix, model, notes)
         write_text(folder.config, yaml.safe_dump(blank.config, sort_keys=False, allow_unicode=True))
         data = MixedData(mix, settings, Schedule(settings, Progress()))
-        config = {**blank.config, "choices": job.choices, "notes": notes}
-        with tracking(settings.logger, folder.path, identity, job.group, config) as tracker:
+        config = {**blank.config, "choices": job.choices, "notes": blank.notes}
+        with tracking(settings.logger, folder.path, job.group, config) as tracker:
             earlier = fit(model, data, blank, folder, tracker)
             best, steps = Checkpoint.load(folder.best), data.schedule.progress.step
             _test(best, mix, settings, folder, tracker)
@@ -95,7 +92,7 @@ def train(settings: RunSettings, job: Job) -> RunFolder:
                 for name, records in mix.train.items()
             },
             stand_in=mix.stand_in,
-            notes=notes,
+            notes=blank.notes,
             thresholds=best.thresholds,
         )
         folder.finish(info)
@@ -113,42 +110,6 @@ def _check_devices(settings: RunSettings) -> None:
         )
 
 
-def _first_model(settings: RunSettings, mix: Mix, file: Path | None) -> tuple[MaskRCNN, list[str]]:
-    """The model at step 0, and the caveats on whatever it scores."""
-    architecture = Architecture(
-        resnet=settings.backbone.resnet,
-        channels=settings.data.channels,
-        classes=mix.classes,
-        masked=mix.masked,
-        anchors=settings.anchors,
-        recipe=settings.recipe,
-    )
-    if "mask" in settings.freeze.stages and not architecture.masked:
-        raise UserError("freeze=mask trains the mask head alone, and no training image has a mask.")
-    torch.manual_seed(settings.seed)
-    weights = None if file is None else read_weights(file)
-    model, new = initial_model(architecture, weights, settings.init)
-    origin = settings.init.path or f"init={settings.init.name}"
-    renewed = "; ".join(new) or "nothing"
-    say(f"\n{architecture.resnet} on {architecture.channels}, from {origin}. New: {renewed}.")
-
-    notes = [STAND_IN_NOTE] * mix.stand_in
-    if IDLE_BLOCKS in new:
-        trained = {"stage4", "none"} & set(settings.freeze.stages)
-        notes.append(
-            "init=r50 starts ResNet-101 from ResNet-50's weights: "
-            + (
-                "its extra blocks are not pretrained"
-                if trained
-                else "frozen, it is exactly ResNet-50"
-            )
-            + ", so this run says nothing about a pretrained ResNet-101."
-        )
-    if architecture.channels == "rgbz" and not any(r.depth for r in mix.real.split("test")):
-        notes.append("The test images have no depth, so this run says nothing about depth.")
-    return model, notes
-
-
 def _introduce(mix: Mix, notes: list[str], folder: RunFolder) -> None:
     rows = []
     for name, records in mix.train.items():
@@ -163,20 +124,6 @@ def _introduce(mix: Mix, notes: list[str], folder: RunFolder) -> None:
     for note in notes:
         say(f"Note: {note}")
     say(f"Writing to {folder.path}")
-
-
-def _blank_checkpoint(
-    settings: RunSettings, mix: Mix, model: MaskRCNN, notes: list[str]
-) -> Checkpoint:
-    stored = [r for r in mix.records if r.source not in mix.rendered] + mix.real.split("val")
-    return Checkpoint(
-        architecture=model.architecture,
-        preprocessing=settings.data.preprocessing,
-        category_ids=category_ids(mix.real.split("test"), mix.classes),
-        seen=sorted(map(fingerprint, stored)),
-        notes=notes,
-        config=settings.model_dump(mode="json"),
-    )
 
 
 def _test(

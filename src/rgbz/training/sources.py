@@ -1,6 +1,6 @@
 """A run's data: its sources read or rendered, joined by class name, and given their shares."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from rgbz.console import say
@@ -58,6 +58,11 @@ class Mix:
         return tuple(self.classes[label] for label in sorted(labels))
 
 
+def about_weights(notes: Iterable[str]) -> list[str]:
+    """Those of a run's caveats that hold whatever data its model meets next."""
+    return [note for note in notes if note.startswith("init=")]
+
+
 def assemble(data: Data) -> Mix:
     """Read every stored source before rendering any, so that a mistake is reported at once."""
     sources = data.sources
@@ -74,14 +79,19 @@ def assemble(data: Data) -> Mix:
                 f"{data.real.path} leaves no images for the {split} split. A run needs at least "
                 "three images, in three groups."
             )
-    train = {"real": subset(real.split("train"), data.real.limit)}
+    held_out = [record for record in real.records if record.split != "train"]
+    copies = set(map(fingerprint, held_out))
+    own = _apart(real.split("train"), copies, {record.group for record in held_out} - {None})
+    train = {"real": subset(own, data.real.limit)}
     for name in sorted(shares.keys() - {"real"}, key=lambda n: (sources[n].path is None, n)):
         settings = sources[name]
         if settings.path is None:
             like = () if stand_in else train["real"]
             path = _render(name, settings, real.classes, data.size, like)
             settings = settings.model_copy(update={"path": path})
-        train[name] = _training_images(read_and_tell(settings, name), real, settings.limit)
+        train[name] = subset(
+            _apart(_joined(read_and_tell(settings, name), real.classes), copies), settings.limit
+        )
     rendered = frozenset(name for name in shares if sources[name].rendered)
     return Mix(real, stand_in, {name: train[name] for name in shares}, shares, rendered)
 
@@ -120,26 +130,30 @@ def _render(
     return str(cached_set(RenderSettings(**{**keys, "classes": drawn, "size": size}), like))
 
 
-def _training_images(source: Source, real: Source, limit: int | None) -> list[Record]:
-    """A further source's training images, less any that the real source holds out."""
-    _in_common(source.name, source.classes, real.classes)
-    spelling = {class_key(name): name for name in real.classes}
+def _joined(source: Source, classes: tuple[str, ...]) -> list[Record]:
+    """A further source's training images, with labels that index the real source's classes."""
+    _in_common(source.name, source.classes, classes)
+    spelling = {class_key(name): name for name in classes}
     names = tuple(spelling.get(class_key(name), name) for name in source.classes)
-    held_out = {fingerprint(record) for record in real.records if record.split != "train"}
-    records = [record for record in source.records if record.split in ("train", None)]
-    records = records or source.records
-    usable = [record for record in records if fingerprint(record) not in held_out]
-    if len(usable) < len(records):
-        say(f"{source.name}: left out {len(records) - len(usable)} real val or test images.")
-    if not usable:
-        raise UserError(f"data.{source.name} has no images to train on.")
-    if ignored := [name for name in names if name not in real.classes]:
+    if ignored := [name for name in names if name not in classes]:
         say(f"{source.name}: the real source has no {', '.join(ignored)}, so they are background.")
-    joined = [
-        replace(record, instances=replace(record.instances, classes=names).relabelled(real.classes))
-        for record in usable
+    records = [record for record in source.records if record.split in ("train", None)]
+    return [
+        replace(record, instances=replace(record.instances, classes=names).relabelled(classes))
+        for record in records or source.records
     ]
-    return subset(joined, limit)
+
+
+def _apart(records: list[Record], copies: set[int], groups: Container = ()) -> list[Record]:
+    """Those that are neither a copy of a held-out image nor of one scene with it."""
+    usable = [r for r in records if r.group not in groups and fingerprint(r) not in copies]
+    name, leaking = records[0].source, len(records) - len(usable)
+    why = "copies of validation or test images, or in one group with them"
+    if not usable:
+        raise UserError(f"All the training images of data.{name} are {why}.")
+    if leaking:
+        say(f"{name}: left out {leaking} training images that are {why}.")
+    return usable
 
 
 def _in_common(name: str, offered: Iterable[str], classes: tuple[str, ...]) -> list[str]:

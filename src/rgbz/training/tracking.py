@@ -5,6 +5,7 @@ Nothing leaves the machine unless the user has logged in, and no fault of W&B's 
 
 import netrc
 import os
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from urllib.parse import urlparse
 import numpy as np
 
 from rgbz.console import say
+from rgbz.files import write_text
 from rgbz.sample import Instances, Sample
 from rgbz.training.settings import Logger
 
@@ -58,9 +60,9 @@ class Tracker:
 
 @contextmanager
 def tracking(
-    settings: Logger, folder: Path, run_id: str, group: str, config: dict[str, Any]
+    settings: Logger, folder: Path, group: str, config: dict[str, Any]
 ) -> Iterator[Tracker]:
-    """A run that is always finished on the way out. The same `run_id` continues the same run."""
+    """A run that is always finished on the way out. The same folder continues the same run."""
     tracker = Tracker()
     for mode in _modes(settings):
         with tracker._guarded():
@@ -70,7 +72,7 @@ def tracking(
                 entity=settings.entity,
                 group=settings.group or group,
                 name=folder.name,
-                id=run_id,
+                id=_run_id(folder),
                 resume="allow" if mode == "online" else None,
                 config=config,
                 dir=folder,
@@ -89,6 +91,13 @@ def tracking(
         failed = False
     finally:
         tracker.close(failed)
+
+
+def _run_id(folder: Path) -> str:
+    file = folder / "wandb" / "id"
+    if not file.exists():
+        write_text(file, uuid.uuid4().hex[:12])
+    return file.read_text(encoding="utf-8")
 
 
 def _modes(settings: Logger) -> list[str]:

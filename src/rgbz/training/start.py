@@ -1,0 +1,76 @@
+"""What a run starts from: its first model, and the caveats on whatever it goes on to score."""
+
+from pathlib import Path
+
+import torch
+
+from rgbz.checkpoint import Checkpoint
+from rgbz.console import say
+from rgbz.errors import UserError
+from rgbz.formats.coco_out import category_ids
+from rgbz.model.initial import IDLE_BLOCKS, initial_model, read_weights
+from rgbz.model.mask_rcnn import MaskRCNN
+from rgbz.model.settings import Architecture
+from rgbz.training.identity import fingerprint
+from rgbz.training.settings import RunSettings
+from rgbz.training.sources import STAND_IN_NOTE, Mix, about_weights
+
+
+def start(settings: RunSettings, mix: Mix, file: Path | None) -> tuple[MaskRCNN, Checkpoint]:
+    """The model at step 0, from the weights in `file`, and the run's checkpoint without weights."""
+    architecture = Architecture(
+        resnet=settings.backbone.resnet,
+        channels=settings.data.channels,
+        classes=mix.classes,
+        masked=mix.masked,
+        anchors=settings.anchors,
+        recipe=settings.recipe,
+    )
+    stages = settings.freeze.stages
+    if "mask" in stages and not architecture.masked:
+        raise UserError("freeze=mask trains the mask head alone, and no training image has a mask.")
+    weights = None if file is None else read_weights(file)
+    if weights is None and "none" not in stages:
+        raise UserError("With init=random, a frozen backbone would stay random. Add freeze=none.")
+    if set(stages) == {"mask"} and not (weights and set(weights.classes) == set(mix.classes)):
+        raise UserError("freeze=mask needs init.path=, a finished run with the same classes.")
+
+    test = set(map(fingerprint, mix.real.split("test")))
+    inherited = set(weights.seen if weights else ())
+    if leaked := len(inherited & test):
+        raise UserError(
+            f"{file} was trained or validated on {leaked} of this run's test images. Give the "
+            "data the splits and groups that it had then, or start from other weights."
+        )
+
+    torch.manual_seed(settings.seed)
+    model, new = initial_model(architecture, weights, settings.init)
+    origin = settings.init.path or f"init={settings.init.name}"
+    renewed = "; ".join(new) or "nothing"
+    say(f"\n{architecture.resnet} on {architecture.channels}, from {origin}. New: {renewed}.")
+
+    stored = [record for record in mix.records if record.source not in mix.rendered]
+    blank = Checkpoint(
+        architecture=model.architecture,
+        preprocessing=settings.data.preprocessing,
+        category_ids=category_ids(mix.real.split("test"), mix.classes),
+        seen=sorted(inherited.union(map(fingerprint, stored + mix.real.split("val")))),
+        tested=sorted(test),
+        notes=_notes(settings, mix, new) + about_weights(weights.notes if weights else ()),
+        config=settings.model_dump(mode="json"),
+    )
+    return model, blank
+
+
+def _notes(settings: RunSettings, mix: Mix, new: list[str]) -> list[str]:
+    notes = [STAND_IN_NOTE] * mix.stand_in
+    if IDLE_BLOCKS in new:
+        trained = {"stage4", "none"} & set(settings.freeze.stages)
+        state = "its extra blocks are not pretrained" if trained else "frozen, it is ResNet-50"
+        notes.append(
+            f"init=r50 starts ResNet-101 from ResNet-50's weights: {state}, so this run says "
+            "nothing about a pretrained ResNet-101."
+        )
+    if settings.data.channels == "rgbz" and not any(r.depth for r in mix.real.split("test")):
+        notes.append("The test images have no depth, so this run says nothing about depth.")
+    return notes
