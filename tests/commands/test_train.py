@@ -103,7 +103,7 @@ def test_wandb_gets_one_finished_run_a_job_all_in_one_group(sweep):
         started += [record.run for record in records if record.HasField("run")]
         keys = {item.nested_key[0] for record in records for item in record.history.item}
         assert {"train/loss_mask", "val/loss_box", "val/box/F1/disc", "test/mask/AP"} <= keys
-        assert {"test/overlays", "test/confusion"} <= keys
+        assert {"test/overlays/0", "test/confusion"} <= keys
         assert [record.exit.exit_code for record in records if record.HasField("exit")] == [0]
     assert [run.run_id for run in started] == [
         (r.path / "wandb/id").read_text() for r in runs(sweep)

@@ -43,7 +43,9 @@ class Tracker:
         """Images under their captions, with truth and prediction as layers to switch on and off."""
         if self.run is not None and self.pictures:
             with self._guarded():
-                self.log({key: [_layered(caption, *pair) for caption, pair in shown.items()]})
+                # W&B misdraws a list of images of different sizes, so each has its own key.
+                images = [_layered(caption, *pair) for caption, pair in shown.items()]
+                self.log({f"{key}/{n}": image for n, image in enumerate(images)})
 
     def close(self, failed: bool) -> None:
         if self.run is not None:
