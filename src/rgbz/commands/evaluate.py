@@ -105,10 +105,9 @@ def _model(config: Config) -> tuple[Scored, list[str]]:
     trained = Data.model_validate(checkpoint.config["data"])
     notes = about_weights(checkpoint.notes)
     own = given.path is None or str(absolute(given.path)) == trained.real.path
-    depth = {"path": given.depth.path or (trained.real.depth.path if own else None)}
-    given = given.model_copy(
-        update={"depth": DepthSettings(**depth, **checkpoint.depth_reading(given.depth))}
-    )
+    where = given.depth.path or (trained.real.depth.path if own else None)
+    depth = DepthSettings(path=where, **checkpoint.depth_reading(given.depth))
+    given = given.model_copy(update={"depth": depth})
     if own:
         changed = {key: getattr(given, key) for key in given.model_dump(exclude_defaults=True)}
         source = real_source(
