@@ -7,7 +7,7 @@ from rgbz.checkpoint import Checkpoint
 from rgbz.data.settings import Preprocessing
 from tests import miniature
 
-THRESHOLD = 0.4
+THRESHOLD = 0.64
 
 
 def checkpoint(channels="rgb", size=64, depth_range=None, **changes):

@@ -76,10 +76,12 @@ def test_a_sets_own_training_split_loses_copies_and_scene_mates_of_its_test_imag
     labels = miniature.write_set(tmp_path, images=8) / "annotations.json"
     coco = json.loads(labels.read_text())
     for n, image in enumerate(coco["images"]):
-        image |= {"split": {6: "val", 7: "test"}.get(n, "train"), "group": str(n % 7)}
+        image["split"] = {6: "val", 7: "test"}.get(n, "train")
     labels.write_text(json.dumps(coco))
     shutil.copy(tmp_path / "images/07.png", tmp_path / "images/01.png")
-    kept = assemble(settings(tmp_path).data).train["real"]
+    scenes = "".join(f"{n:02}.png,scene{n % 7}\n" for n in range(8))
+    (tmp_path / "scenes.csv").write_text(f"file,scene\n{scenes}")
+    kept = assemble(settings(tmp_path, "data.real.groups=scenes.csv:scene").data).train["real"]
     assert [record.image.stem for record in kept] == ["02", "03", "04", "05"]
 
 

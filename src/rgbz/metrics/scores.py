@@ -1,5 +1,6 @@
 """The metrics as torchmetrics classes. They hold images, since a mean over batches is not AP."""
 
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -66,8 +67,8 @@ class ImageMetric(Metric):
         ordered = [images[key] for key in sorted(images)]
         return [record for record, _ in ordered], [found for _, found in ordered]
 
-    def _figures(self, records: Sequence[Record], found: Sequence[Instances]) -> Figures:
-        raise NotImplementedError
+    @abstractmethod
+    def _figures(self, records: Sequence[Record], found: Sequence[Instances]) -> Figures: ...
 
 
 class DetectionScores(ImageMetric):

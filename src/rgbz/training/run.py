@@ -139,3 +139,4 @@ def _test(
     tracker.overlays("test/overlays", scored.examples())
     say(f"{'Stand-in test' if mix.stand_in else 'Test'} split, at step {best.step}:")
     say(headlines(figures))
+    say(f"Look at {folder.path / 'overlays.jpg'}")
