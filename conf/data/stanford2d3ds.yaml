@@ -1,7 +1,6 @@
 # Stanford 2D-3D-S in its own folders, with depth. Give their parent as data.real.path.
 defaults: [rgbz_real, _self_]
 real:
-  path: ???
   format: stanford2d3ds
   stanford:
     classes: 13 # or 12, without clutter, as Badruswamy had

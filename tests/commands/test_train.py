@@ -286,3 +286,8 @@ def test_every_option_composes_with_each_value_that_it_sweeps(file):
     values = [f"{k}={v}" for k, listed in swept.items() if k != "seed" for v in listed.split(",")]
     for overrides in [chosen, *([*chosen, value] for value in values)]:
         assert miniature.settings(*overrides).data.real.path == "somewhere"
+
+
+def test_a_named_data_set_never_gets_the_stand_in(tmp_path, capsys):
+    assert main(["train", "data=stanford2d3ds", f"out={tmp_path}"]) == 1
+    assert "stanford2d3ds data needs its folder" in capsys.readouterr().err

@@ -59,6 +59,12 @@ class Data(Preprocessing):
     stand_in_images: Annotated[int, Field(ge=3)]
     real: StoredSource
 
+    @model_validator(mode="after")
+    def _the_stand_in_is_no_other_format(self) -> Self:
+        if self.real.format and self.real.path is None:
+            raise ValueError(f"{self.real.format} data needs its folder, as data.real.path=.")
+        return self
+
     @property
     def sources(self) -> dict[str, StoredSource]:
         return {"real": self.real, **self.__pydantic_extra__}
