@@ -9,9 +9,9 @@ import numpy as np
 
 from rgbz.console import table
 from rgbz.metrics.coco import Ranking
+from rgbz.metrics.intervals import interval
 from rgbz.metrics.matching import Tally
-from rgbz.study.intervals import interval
-from rgbz.study.resampling import Resampling, resampled_ap, resampled_f1
+from rgbz.metrics.resampling import Resampling, resampled_ap, resampled_f1
 from tests.metrics.scenes import objects, record
 
 

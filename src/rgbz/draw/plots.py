@@ -73,7 +73,7 @@ def curves(
     """
     columns = min(len(panels), 4 if len(panels) in (4, 7, 8) or len(panels) > 9 else 3)
     rows = math.ceil(len(panels) / columns)
-    with _chart(panels, [], 2.5 * rows + 0.6 * (columns < 3)) as (figure, colours):
+    with chart(panels, [], 2.5 * rows + 0.6 * (columns < 3)) as (figure, colours):
         for i, (title, lines) in enumerate(panels.items()):
             axes = figure.add_subplot(rows, max(columns, 2), i + 1, title=fill(title, 30))
             for line in lines:
@@ -86,14 +86,14 @@ def curves(
                 axes.set_xscale("log" if 0 < 8 * min(ticks) <= max(ticks) else "linear")
                 axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
                 axes.minorticks_off()
-        return _png(figure)
+        return png(figure)
 
 
 def bars(panels: Panels, categories: Sequence[str], y_label: str) -> bytes:
     """For each title, a panel of grouped bars between 0 and 1, with whiskers."""
     crowded = len(categories) > 6
     shape = (len(panels), 1) if crowded else (1, len(panels))
-    with _chart(panels, categories, 2.8 * shape[0]) as (figure, colours):
+    with chart(panels, categories, 2.8 * shape[0]) as (figure, colours):
         for i, (title, groups) in enumerate(panels.items()):
             axes = figure.add_subplot(*shape, i + 1, title=title, ylim=(0, 1.02), ylabel=y_label)
             places, width = np.arange(len(categories)), min(0.8 / len(groups), 0.35)
@@ -105,12 +105,12 @@ def bars(panels: Panels, categories: Sequence[str], y_label: str) -> bytes:
             axes.set_xticks(places, [_wrapped(name, 12) for name in categories])
             axes.set_xlim(-0.6, len(categories) - 0.4)
             axes.grid(False, axis="x")
-        return _png(figure)
+        return png(figure)
 
 
 def stacks(parts: Sequence[Series], rows: Sequence[str], x_label: str) -> bytes:
     """A horizontal bar for each row, made of the parts."""
-    with _chart({"": parts}, rows, 0.7 + 0.38 * len(rows)) as (figure, colours):
+    with chart({"": parts}, rows, 0.7 + 0.38 * len(rows)) as (figure, colours):
         axes = figure.add_subplot(xlabel=x_label)
         left = np.zeros(len(rows))
         for part in parts:
@@ -118,7 +118,7 @@ def stacks(parts: Sequence[Series], rows: Sequence[str], x_label: str) -> bytes:
             left = left + np.asarray(part.y)
         _name_rows(axes, rows)
         axes.set_xlim(0, max(left.max(), 1) * 1.02)
-        return _png(figure)
+        return png(figure)
 
 
 def forest(
@@ -129,7 +129,7 @@ def forest(
     `heads` picks the rows that lead a group. `clear`, bool [columns, rows], picks the differences
     that get a colour.
     """
-    with _chart({each.label: [] for each in columns}, rows, 0.8 + 0.36 * len(rows)) as (figure, _):
+    with chart({each.label: [] for each in columns}, rows, 0.8 + 0.36 * len(rows)) as (figure, _):
         panels = figure.subplots(1, len(columns), sharex=True, sharey=True, squeeze=False)[0]
         for axes, column, settled in zip(panels, columns, clear, strict=True):
             signed = np.where(np.asarray(column.y) > 0, COLOURS[3], COLOURS[2])
@@ -147,11 +147,11 @@ def forest(
         _name_rows(panels[0], rows)
         for label, head in zip(panels[0].get_yticklabels(), heads, strict=True):
             label.set_color("black" if head else "#7b838e")
-        return _png(figure)
+        return png(figure)
 
 
 @contextmanager
-def _chart(
+def chart(
     panels: Panels, words: Iterable[str], height: float
 ) -> Iterator[tuple[Figure, dict[str, str]]]:
     """A figure in the house style, with a legend if there are several labels, and their colours."""
@@ -188,7 +188,7 @@ def _wrapped(text: str, width: int) -> str:
     return "\n".join(fill(line, width, max_lines=2, placeholder="…") for line in text.splitlines())
 
 
-def _png(figure: Figure) -> bytes:
+def png(figure: Figure) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=_DPI, facecolor="white")
     return file.getvalue()

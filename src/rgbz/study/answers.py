@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from rgbz.draw.page import Finding, Picture, Row, Table
 from rgbz.draw.plots import Series, curves, forest
+from rgbz.metrics.intervals import Interval, interval
 from rgbz.metrics.shapes import KINDS
 from rgbz.study.comparisons import Comparison, Difference
 from rgbz.study.design import Arm, spelt
 from rgbz.study.evidence import FIGURES, common_figures
-from rgbz.study.exhibits import Finding, Picture, Row, Study, Table, counted, mean_of, over_seeds
-from rgbz.study.intervals import Interval, interval
+from rgbz.study.exhibits import Study, counted, mean_of, over_seeds
 from rgbz.study.runs import Run
 
 

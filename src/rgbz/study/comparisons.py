@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from rgbz.metrics.intervals import Interval, interval
 from rgbz.metrics.shapes import Kind
 from rgbz.study.design import Arm, Contrast, contrasts_of, paired_runs, spelt
 from rgbz.study.evidence import Evidence, common_figures
-from rgbz.study.intervals import Interval, interval
 from rgbz.study.runs import Run
 
 COLUMNS = (

@@ -13,11 +13,11 @@ from rgbz.formats.settings import ReadSettings
 from rgbz.metrics.coco import rankings
 from rgbz.metrics.diagnosis import Diagnosis, diagnose
 from rgbz.metrics.matching import tally
+from rgbz.metrics.resampling import Resampling, resampled_ap, resampled_f1
 from rgbz.metrics.settings import MetricSettings
 from rgbz.metrics.shapes import KINDS, Kind, Shapes
 from rgbz.metrics.summary import confusion
 from rgbz.sample import Instances, Record
-from rgbz.study.resampling import Resampling, resampled_ap, resampled_f1
 from rgbz.study.runs import Run
 
 FIGURES = ("AP50", "F1_tuned", "AP")

@@ -1,9 +1,8 @@
-"""The report as plain data, from which the page, the CSV files and any dashboard are made."""
+"""What each section of the report is made from."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,99 +14,7 @@ from rgbz.study.design import Arm
 from rgbz.study.evidence import Evidence, Scored
 from rgbz.study.runs import Run, leading_kind
 
-Row = dict[str, Any]
 _MOST_CLASSES = 11
-
-
-@dataclass(frozen=True)
-class Table:
-    """`rows` go to NAME.csv. The page shows `shown`, if given; `heat` shades cells by their row."""
-
-    name: str
-    title: str
-    caption: str
-    rows: list[Row]
-    shown: list[Row] | None = None
-    heat: bool = False
-    folded: bool = False
-
-
-@dataclass(frozen=True)
-class Picture:
-    """A plot as PNG or, if `photos` is set, a sheet of the user's own images as JPEG."""
-
-    name: str
-    title: str
-    caption: str
-    data: bytes
-    photos: bool = False
-    folded: bool = False
-
-
-@dataclass(frozen=True)
-class Finding:
-    """`verdict` is better, worse, cannot tell, or empty where nothing is compared."""
-
-    title: str
-    sentences: list[str]
-    notes: list[str] = field(default_factory=list)
-    verdict: str = ""
-
-
-@dataclass(frozen=True)
-class Chapter:
-    """All that is reported of the runs on one test set. `settings` are those that they share."""
-
-    title: str
-    summary: str
-    settings: str
-    findings: list[Finding]
-    caveats: list[str]
-    sections: Mapping[str, Sequence[Table | Picture | str]]
-
-
-@dataclass(frozen=True)
-class Report:
-    """`results` has a row for each run. `notes` says which runs were left out or kept apart."""
-
-    chapters: list[Chapter]
-    results: list[Row]
-    notes: list[str]
-
-    @property
-    def findings(self) -> list[str]:
-        """The answers and their caveats, a line each."""
-        lines = []
-        for chapter in self.chapters:
-            lines += [f"{chapter.title}:"] * (len(self.chapters) > 1)
-            for finding in chapter.findings:
-                lines += [f"{finding.title}:"]
-                lines += [f"  {line}" for line in finding.sentences + finding.notes]
-            lines += chapter.caveats
-        return lines + self.notes
-
-    @property
-    def tables(self) -> dict[str, list[Row]]:
-        """Each table's rows, by name, with the number of their test set."""
-        tables: dict[str, list[Row]] = {}
-        for number, exhibit in self._exhibits():
-            if isinstance(exhibit, Table):
-                rows = tables.setdefault(exhibit.name, [])
-                rows += ({"test_set": number} | row for row in exhibit.rows)
-        return tables
-
-    def pictures(self, photos: bool = False) -> dict[str, bytes]:
-        """The plots by name, as PNG; or else the sheets of the user's images, as JPEG."""
-        return {
-            f"test_set_{number}/" * (len(self.chapters) > 1) + exhibit.name: exhibit.data
-            for number, exhibit in self._exhibits()
-            if isinstance(exhibit, Picture) and exhibit.photos == photos
-        }
-
-    def _exhibits(self) -> Iterator[tuple[int, Table | Picture | str]]:
-        for number, chapter in enumerate(self.chapters, 1):
-            for section in chapter.sections.values():
-                yield from ((number, exhibit) for exhibit in section)
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rgbz.draw.page import Picture, Row, Table
 from rgbz.draw.plots import Series, bars, curves
 from rgbz.study.design import Arm
-from rgbz.study.exhibits import Picture, Row, Study, Table, mean_of, over_seeds
+from rgbz.study.exhibits import Study, mean_of, over_seeds
 
 _SPREAD = "the mean over seeds, give or take one standard deviation"
 

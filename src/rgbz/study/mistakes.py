@@ -1,13 +1,12 @@
 """The report's sections on what goes wrong, and in which images."""
 
-import io
 from collections import Counter
 from collections.abc import Iterator
 from itertools import compress
 
 import numpy as np
-from PIL import Image
 
+from rgbz.draw.page import Picture, Table
 from rgbz.draw.plots import Series, bars, curves, stacks
 from rgbz.draw.sheets import comparison, grid
 from rgbz.errors import UserError
@@ -16,7 +15,7 @@ from rgbz.metrics.coco import RECALLS
 from rgbz.metrics.diagnosis import ERRORS, SIZES
 from rgbz.metrics.summary import TRUE_CLASS
 from rgbz.study.design import Arm
-from rgbz.study.exhibits import Picture, Study, Table, counted, over_seeds
+from rgbz.study.exhibits import Study, counted, over_seeds
 
 _TUNED = "At each run's tuned score threshold"
 
@@ -44,14 +43,11 @@ def worst_images(study: Study) -> Iterator[Picture | str]:
             captions.append(f"{record.name}: {', '.join(kinds)}")
         if tiles:
             across = 1 if max(tile.shape[1] for tile in tiles) > 700 else min(len(tiles), 2)
-            file = io.BytesIO()
-            Image.fromarray(grid(tiles, captions, across)).save(file, "JPEG", quality=85)
-            yield Picture(
+            yield Picture.of_photos(
                 f"worst_images_{number}",
                 study.about("Most errors", arm),
                 f"Seed {run.info.seed}, at its tuned score threshold.",
-                file.getvalue(),
-                photos=True,
+                grid(tiles, captions, across),
                 folded=number > 2,
             )
     if lost:

@@ -1,12 +1,11 @@
 """Finished runs to one self-contained page, with its tables as CSV."""
 
-from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import jinja2
-
 from rgbz.console import progress
+from rgbz.draw.page import Chapter, Exhibit, Page, Row, Table
 from rgbz.errors import UserError
 from rgbz.files import write_csv, write_text
 from rgbz.study import answers
@@ -21,13 +20,30 @@ from rgbz.study.design import (
     varying_keys,
 )
 from rgbz.study.evidence import Evidence, evidence_of
-from rgbz.study.exhibits import Chapter, Report, Study, Table, counted
+from rgbz.study.exhibits import Study, counted
 from rgbz.study.learning import learning
 from rgbz.study.mistakes import mistakes, worst_images
 from rgbz.study.results import result_rows
 from rgbz.study.runs import UNREADABLE, Run, find_runs, unreadable
 
 _TABLES = ("scores", "classes", "depth_blanked", "losses", "errors", "recall_by_size", "confusion")
+
+
+@dataclass(frozen=True)
+class Report(Page):
+    """A chapter for each test set. `results` has a row for each run."""
+
+    results: list[Row] = field(default_factory=list)
+
+    def exhibits(self) -> Iterator[Exhibit]:
+        """Tables' rows say which test set they are of, and so do pictures' names, if need be."""
+        for number, chapter in enumerate(self.chapters, 1):
+            for each in chapter.exhibits:
+                if isinstance(each, Table):
+                    yield replace(each, rows=[{"test_set": number} | row for row in each.rows])
+                else:
+                    prefix = f"test_set_{number}/" * (len(self.chapters) > 1)
+                    yield replace(each, name=prefix + each.name)
 
 
 def write_report(runs: Path, out: Path, baseline: Mapping[str, str] | None = None) -> list[str]:
@@ -75,7 +91,7 @@ def build_report(runs: Path, baseline: Mapping[str, str] | None = None) -> Repor
             "Left out, as the same settings were run again with other code or data: "
             f"{', '.join(run.name for run in older)}."
         )
-    return Report(chapters, result_rows(finished), notes)
+    return Report("rgbz report", chapters, notes, result_rows(finished))
 
 
 def save_report(report: Report, out: Path) -> None:
@@ -92,17 +108,7 @@ def save_report(report: Report, out: Path) -> None:
             write_csv(path, tables[name])
         else:
             path.unlink(missing_ok=True)
-
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("rgbz.study", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters["base64"] = lambda data: b64encode(data).decode("ascii")
-    pages.filters["columns"] = lambda rows: list(dict.fromkeys(key for row in rows for key in row))
-    write_text(out / "report.html", pages.get_template("page.html").render(report=report))
+    report.save(out / "report.html")
 
 
 def _chapter(study: Study, title: str) -> Chapter:
@@ -140,9 +146,7 @@ def _chapter(study: Study, title: str) -> Chapter:
     named = dict.fromkeys(["data", "backbone", "init", "freeze", *named_keys(study.runs)])
     values = {key: list(short_values(study.runs, key).values()) for key in named}
     shared = spelt({key: own[0] for key, own in values.items() if len(own) == 1})
-    return Chapter(
-        title, summary, shared, findings, caveats, {k: v for k, v in sections.items() if v}
-    )
+    return Chapter(summary, findings, sections, caveats, shared, title)
 
 
 def _runs_table(study: Study) -> Table:

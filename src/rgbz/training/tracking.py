@@ -3,6 +3,7 @@
 Nothing leaves the machine unless the user has logged in, and no fault of W&B's stops a run.
 """
 
+import io
 import netrc
 import os
 import uuid
@@ -13,8 +14,10 @@ from typing import Any
 from urllib.parse import urlparse
 
 import numpy as np
+from PIL import Image
 
 from rgbz.console import say
+from rgbz.draw.page import Page, Picture
 from rgbz.files import write_text
 from rgbz.sample import Instances, Sample
 from rgbz.training.settings import Logger
@@ -36,8 +39,26 @@ class Tracker:
     def table(self, key: str, rows: Sequence[Mapping[str, Any]]) -> None:
         if self.run is not None and rows:
             with self._guarded():
-                cells = [[row.get(column) for column in rows[0]] for row in rows]
-                self.log({key: _wandb().Table(list(rows[0]), cells, allow_mixed_types=True)})
+                columns = list(dict.fromkeys(column for row in rows for column in row))
+                cells = [[row.get(column) for column in columns] for row in rows]
+                self.log({key: _wandb().Table(columns, cells, allow_mixed_types=True)})
+
+    def page(self, key: str, page: Page) -> None:
+        """A page's findings, tables and pictures, each as KEY/NAME."""
+        self.table(f"{key}/findings", [{"finding": line.strip()} for line in page.findings])
+        for name, rows in page.tables.items():
+            self.table(f"{key}/{name}", rows)
+        for exhibit in page.exhibits():
+            if isinstance(exhibit, Picture):
+                self.picture(key, exhibit)
+
+    def picture(self, key: str, picture: Picture) -> None:
+        if self.run is not None and (self.pictures or not picture.photos):
+            with self._guarded():
+                pixels = Image.open(io.BytesIO(picture.data))
+                kind = "jpg" if picture.photos else "png"
+                image = _wandb().Image(pixels, caption=picture.title, file_type=kind)
+                self.log({f"{key}/{picture.name}": image})
 
     def overlays(self, key: str, shown: Mapping[str, tuple[Sample, Instances]]) -> None:
         """Images under their captions, with truth and prediction as layers to switch on and off."""
@@ -62,19 +83,24 @@ class Tracker:
 
 @contextmanager
 def tracking(
-    settings: Logger, folder: Path, group: str, config: dict[str, Any]
+    settings: Logger, folder: Path, group: str, config: dict[str, Any], command: str = "train"
 ) -> Iterator[Tracker]:
-    """A run that is always finished on the way out. The same folder continues the same run."""
+    """A run that is always finished on the way out, and kept in `folder`.
+
+    Training in the same folder continues the same run. Any other command starts a new one.
+    """
     tracker = Tracker()
     for mode in _modes(settings):
         with tracker._guarded():
             wandb = _wandb()
+            folder.mkdir(parents=True, exist_ok=True)
             tracker.run = wandb.init(
                 project=settings.project,
                 entity=settings.entity,
                 group=settings.group or group,
                 name=folder.name,
-                id=_run_id(folder),
+                job_type=command,
+                id=_run_id(folder) if command == "train" else None,
                 resume="allow" if mode == "online" else None,
                 config=config,
                 dir=folder,

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from rgbz.metrics.coco import rankings
+from rgbz.metrics.intervals import Interval, interval
 from rgbz.metrics.matching import tally
+from rgbz.metrics.resampling import Resampling, resampled_ap, resampled_f1
 from rgbz.metrics.settings import MetricSettings
 from rgbz.metrics.shapes import Shapes
 from rgbz.metrics.summary import summarise
-from rgbz.study.intervals import Interval, interval
-from rgbz.study.resampling import Resampling, resampled_ap, resampled_f1
 from tests.metrics.scenes import CLASSES, objects, random_split, record
 from tests.study.simulation import World, outcomes
 

@@ -1,0 +1,1 @@
+"""What a model sees, and how far apart two sets of images are."""
