@@ -69,7 +69,13 @@ def test_a_run_is_its_settings_and_data_but_not_its_folder_logger_or_workers(tmp
     labels.write_text(labels.read_text().replace('"category_id": 7', '"category_id": 90', 1))
     second = identity()
     shutil.copy(folder / "depth/00.png", folder / "depth/03.png")
-    assert len({first, second, identity()}) == 3
+    third = identity()
+    coco = json.loads(labels.read_text())
+    coco["categories"][1]["id"] = 91
+    for annotation in coco["annotations"]:
+        annotation["category_id"] += annotation["category_id"] == 90
+    labels.write_text(json.dumps(coco))
+    assert len({first, second, third, identity()}) == 4
 
 
 def test_a_sets_own_training_split_loses_copies_and_scene_mates_of_its_test_images(tmp_path):

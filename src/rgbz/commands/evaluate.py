@@ -17,7 +17,7 @@ from rgbz.formats.settings import DepthSettings, ReadSettings
 from rgbz.metrics.settings import MetricSettings
 from rgbz.sample import SPLITS, Record, Source, Split
 from rgbz.settings import Device, Precision, Settings
-from rgbz.training.identity import fingerprint
+from rgbz.training.identity import Fingerprints
 from rgbz.training.scoring import Scored, headlines
 from rgbz.training.settings import Data
 from rgbz.training.sources import STAND_IN_NOTE, about_weights, read_and_tell, real_source
@@ -103,7 +103,7 @@ def _model(config: Config) -> tuple[Scored, list[str]]:
     detector = Detector.load(config.checkpoint, config.device, config.precision)
     checkpoint, given = detector.checkpoint, config.data.real
     trained = Data.model_validate(checkpoint.config["data"])
-    notes = about_weights(checkpoint.notes)
+    notes, prints = about_weights(checkpoint.notes), Fingerprints()
     own = given.path is None or str(absolute(given.path)) == trained.real.path
     where = given.depth.path or (trained.real.depth.path if own else None)
     depth = DepthSettings(path=where, **checkpoint.depth_reading(given.depth))
@@ -119,11 +119,13 @@ def _model(config: Config) -> tuple[Scored, list[str]]:
         source = _other_source(given, trained.real.rename or {})
         split = config.split or ("test" if source.split("test") else None)
         records = (
-            _chosen(_in_splits(source, split), split) if split else _unseen(source, checkpoint)
+            _chosen(_in_splits(source, split), split)
+            if split
+            else _unseen(source, checkpoint, prints)
         )
     say(f"Scoring {len(records)} of {len(source.records)} images.")
     seen = set(checkpoint.seen)
-    if familiar := sum(fingerprint(record) in seen for record in records):
+    if familiar := sum(prints[record.image] in seen for record in records):
         notes.append(f"The model was trained or validated on {familiar} of these images.")
     if not set(source.classes) & set(detector.classes):
         notes.append(
@@ -157,13 +159,12 @@ def _chosen(source: Source, split: Split | Literal["all"]) -> Sequence[Record]:
     return records
 
 
-def _unseen(source: Source, checkpoint: "Checkpoint") -> Sequence[Record]:
+def _unseen(source: Source, checkpoint: "Checkpoint", prints: Fingerprints) -> Sequence[Record]:
     """For a set with no test split: the run's own test images if it has them, or all new ones."""
-    prints = {record: fingerprint(record) for record in source.records}
     seen, tested = set(checkpoint.seen), set(checkpoint.tested)
-    if tested and tested <= set(prints.values()):
-        return [record for record, mark in prints.items() if mark in tested]
-    records = [record for record, mark in prints.items() if mark not in seen]
+    if tested and tested <= prints.of(source.records):
+        return [record for record in source.records if prints[record.image] in tested]
+    records = [record for record in source.records if prints[record.image] not in seen]
     if not records:
         raise UserError("The model was trained or validated on all these images. Try split=all.")
     say("The set has no test split, so all the images that are new to the model are taken.")

@@ -61,7 +61,9 @@ class Saver(pl.Callback):
 
     def _save_last(self, module: DetectorModule) -> None:
         module.read_losses()
-        progress, checkpoint = module.schedule.progress, self._checkpoint(module)
+        progress = module.schedule.progress
+        # Once training is over, only the test is left to resume, and that reads best.ckpt.
+        checkpoint = self.blank.model_copy() if module.schedule.done else self._checkpoint(module)
         # Each stage starts with a new optimiser.
         within = progress.step > progress.stage_start
         optimiser = module.trainer.optimizers[0].state_dict() if within else None

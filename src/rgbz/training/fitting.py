@@ -5,6 +5,7 @@ import signal
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import pytorch_lightning as pl
 from pytorch_lightning.plugins.environments import LightningEnvironment
@@ -20,7 +21,7 @@ from rgbz.training.callbacks import Reporter, Saver
 from rgbz.training.datamodule import MixedData
 from rgbz.training.module import DetectorModule
 from rgbz.training.run_folder import RunFolder
-from rgbz.training.schedule import Progress
+from rgbz.training.schedule import Progress, Schedule
 from rgbz.training.settings import Trainer
 from rgbz.training.tracking import Tracker
 
@@ -30,34 +31,39 @@ def fit(
 ) -> float:
     """Train to the end, and return the seconds that earlier, broken attempts had spent.
 
-    `blank` is the run's checkpoint without its weights. Every stage starts from last.ckpt, so
-    resuming is the ordinary path, and what other processes trained comes back the same way.
+    `blank` is the run's checkpoint without its weights. What other processes trained comes back
+    as a broken run does, through last.ckpt.
     """
     schedule = data.schedule
     settings = schedule.settings
     has_masks = any(record.instances.has_mask.any() for record in data.val_records)
     monitor = "mask/AP" if has_masks and model.architecture.masked else "box/AP"
-    earlier = None
-    while True:
-        optimiser = None
-        if folder.last.exists():
-            last = Checkpoint.load(folder.last)
-            assert last.resume is not None
-            model.load_state_dict(last.state_dict)
-            schedule.progress = Progress.model_validate(last.resume["progress"])
-            optimiser = last.resume["optimiser"]
-            del last
-        earlier = schedule.progress.seconds if earlier is None else earlier
-        if schedule.done:
-            return earlier
+    optimiser = _resume(model, schedule, folder) if folder.last.exists() else None
+    earlier = schedule.progress.seconds
+    while not schedule.done:
+        model.zero_grad()  # or a part that is now frozen would count in the gradients' norm
         freeze(model.train(), schedule.policy, settings.freeze.depth_filter)
         say(f"From step {schedule.progress.step}, {_what_trains(model)}")
         with _quiet_lightning():
             trainer = _trainer(
                 settings.trainer, [Saver(folder, blank, monitor), Reporter(tracker, monitor)]
             )
+            module, optimiser = DetectorModule(model, data, schedule, optimiser), None
             with _plain_endings(trainer):
-                trainer.fit(DetectorModule(model, data, schedule, optimiser), datamodule=data)
+                trainer.fit(module, datamodule=data)
+        if settings.trainer.devices > 1:
+            _resume(model, schedule, folder)
+    return earlier
+
+
+def _resume(model: MaskRCNN, schedule: Schedule, folder: RunFolder) -> dict[str, Any] | None:
+    """Take up last.ckpt's weights and progress, and return its optimiser's state."""
+    last = Checkpoint.load(folder.last)
+    assert last.resume is not None
+    schedule.progress = Progress.model_validate(last.resume["progress"])
+    if not schedule.done:
+        model.load_state_dict(last.state_dict)
+    return last.resume["optimiser"]
 
 
 def _trainer(settings: Trainer, callbacks: list[pl.Callback]) -> pl.Trainer:

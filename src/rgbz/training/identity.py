@@ -20,8 +20,11 @@ def run_id(settings: RunSettings, records: Iterable[Record], weights: Path | Non
     digest = hashlib.sha256(json.dumps([described, code_id()], sort_keys=True).encode())
     if weights is not None:
         digest.update(_stamp(weights))
+    categories = None
     for record in records:
-        digest.update(b"".join(_labels(record)) + _stamp(record.image))
+        if categories != (categories := (record.instances.classes, record.category_ids)):
+            digest.update(repr(categories).encode())
+        digest.update(b"".join(_labels(record)) + _stamp(record.image) + repr(record.id).encode())
         digest.update(b"" if record.depth is None else _stamp(record.depth.path))
     return digest.hexdigest()[:12]
 
@@ -37,15 +40,23 @@ def split_id(records: Iterable[Record]) -> str:
     return hashlib.sha256(b"".join(p for r in records for p in _labels(r))).hexdigest()[:12]
 
 
-def fingerprint(record: Record) -> int:
-    """A number for an image file that survives renaming and moving, and shows nothing of it."""
-    with record.image.open("rb") as file:
-        size = file.seek(0, 2)
-        digest = hashlib.sha256(str(size).encode())
-        for quarter in range(4):
-            file.seek(size * quarter // 4)
-            digest.update(file.read(2048))
-    return int.from_bytes(digest.digest()[:7])
+class Fingerprints(dict[Path, int]):
+    """A number for each image file that survives renaming and moving, and shows nothing of it.
+
+    A file is read when it is first looked up.
+    """
+
+    def __missing__(self, image: Path) -> int:
+        with image.open("rb", buffering=0) as file:
+            size = file.seek(0, 2)
+            digest = hashlib.sha256(str(size).encode())
+            for quarter in range(4):
+                file.seek(size * quarter // 4)
+                digest.update(file.read(2048))
+        return self.setdefault(image, int.from_bytes(digest.digest()[:7]))
+
+    def of(self, records: Iterable[Record]) -> set[int]:
+        return {self[record.image] for record in records}
 
 
 def _stamp(file: Path) -> bytes:

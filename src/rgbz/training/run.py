@@ -46,14 +46,17 @@ def train(settings: RunSettings, job: Job) -> RunFolder:
     started = time.time()
     _check_devices(settings)
     hardware.keep_freed_memory()
-    gc.collect()  # a sweep's last job is held in Lightning's reference cycles
     weights = locate(settings.init, settings.backbone.resnet)
     mix = assemble(settings.data)
-    model, blank = start(settings, mix, weights)
-
-    identity = run_id(settings, [*mix.records, *mix.real.records], weights)
+    held_out = [record for record in mix.real.records if record.split != "train"]
+    identity = run_id(settings, mix.records + held_out, weights)
     out = Path(settings.out)
     folder = RunFolder(next(out.glob(f"*-{identity}"), out / f"{job.label}-{identity}"))
+    if folder.finished:
+        say(f"Finished already: {folder.path}")
+        return folder
+    gc.collect()  # a sweep's last job is held in Lightning's reference cycles
+    model, blank = start(settings, mix, weights)
     folder.path.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.path / ".lock"):  # another command may be running this very job
         if folder.finished:
@@ -135,8 +138,8 @@ def _test(
     figures = scored.write(folder.path, "stand-in " * mix.stand_in)
     write_coco(folder.truth, scored.records, mix.classes)
     tracker.log({f"test/{name}": value for name, value in figures.items()})
-    tracker.table("test/confusion", scored.confusion())
-    tracker.overlays("test/overlays", scored.examples())
+    tracker.table("test/confusion", scored.confusion)
+    tracker.overlays("test/overlays", scored.examples)
     say(f"{'Stand-in test' if mix.stand_in else 'Test'} split, at step {best.step}:")
     say(headlines(figures))
     say(f"Look at {folder.path / 'overlays.jpg'}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -45,9 +46,11 @@ class Scored:
             figures |= {f"depth_blanked/{name}": value for name, value in without.items()}
         return figures
 
+    @cached_property
     def confusion(self) -> list[dict[str, Any]]:
         return confusion(self.records, self.found, self.classes, self.settings)
 
+    @cached_property
     def examples(self) -> dict[str, tuple[Sample, Instances]]:
         """A few images, evenly spaced and so not chosen for looks, with their sure detections."""
         least = self.tuned.get("box") or self.settings.score_threshold
@@ -60,8 +63,8 @@ class Scored:
         figures = self.figures()
         write_json(out / "metrics.json", figures, indent=2)
         write_results(out / "predictions.json", self.records, self.found, self.classes)
-        write_csv(out / "confusion.csv", self.confusion())
-        if examples := self.examples():
+        write_csv(out / "confusion.csv", self.confusion)
+        if examples := self.examples:
             tiles = [comparison(sample, found) for sample, found in examples.values()]
             write_image(out / "overlays.jpg", grid(tiles, [caption + name for name in examples]))
         return figures

@@ -14,7 +14,7 @@ from rgbz.formats.settings import ReadSettings
 from rgbz.sample import SPLITS, Record, Source
 from rgbz.synth.sets import cached_set, renderable
 from rgbz.synth.settings import RenderSettings
-from rgbz.training.identity import fingerprint
+from rgbz.training.identity import Fingerprints
 from rgbz.training.settings import Data, RenderedSource, StoredSource
 
 STAND_IN_NOTE = (
@@ -30,6 +30,7 @@ class Mix:
     Attributes:
         train: the training images of each source that has a share.
         rendered: the sources whose depth is too perfect.
+        prints: the fingerprints of its images.
     """
 
     real: Source
@@ -37,6 +38,7 @@ class Mix:
     train: dict[str, list[Record]]
     shares: dict[str, float]
     rendered: frozenset[str]
+    prints: Fingerprints
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -80,8 +82,9 @@ def assemble(data: Data) -> Mix:
                 "three images, in three groups."
             )
     held_out = [record for record in real.records if record.split != "train"]
-    copies = set(map(fingerprint, held_out))
-    own = _apart(real.split("train"), copies, {record.group for record in held_out} - {None})
+    prints = Fingerprints()
+    copies, scenes = prints.of(held_out), {record.group for record in held_out} - {None}
+    own = _apart(real.split("train"), prints, copies, scenes)
     train = {"real": subset(own, data.real.limit)}
     for name in sorted(shares.keys() - {"real"}, key=lambda n: (sources[n].path is None, n)):
         settings = sources[name]
@@ -89,11 +92,10 @@ def assemble(data: Data) -> Mix:
             like = () if stand_in else train["real"]
             path = _render(name, settings, real.classes, data.size, like)
             settings = settings.model_copy(update={"path": path})
-        train[name] = subset(
-            _apart(_joined(read_and_tell(settings, name), real.classes), copies), settings.limit
-        )
+        joined = _joined(read_and_tell(settings, name), real.classes)
+        train[name] = subset(_apart(joined, prints, copies), settings.limit)
     rendered = frozenset(name for name in shares if sources[name].rendered)
-    return Mix(real, stand_in, {name: train[name] for name in shares}, shares, rendered)
+    return Mix(real, stand_in, {name: train[name] for name in shares}, shares, rendered, prints)
 
 
 def real_source(data: Data) -> Source:
@@ -144,9 +146,11 @@ def _joined(source: Source, classes: tuple[str, ...]) -> list[Record]:
     ]
 
 
-def _apart(records: list[Record], copies: set[int], groups: Container = ()) -> list[Record]:
+def _apart(
+    records: list[Record], prints: Fingerprints, copies: set[int], groups: Container = ()
+) -> list[Record]:
     """Those that are neither a copy of a held-out image nor of one scene with it."""
-    usable = [r for r in records if r.group not in groups and fingerprint(r) not in copies]
+    usable = [r for r in records if r.group not in groups and prints[r.image] not in copies]
     name, leaking = records[0].source, len(records) - len(usable)
     why = "copies of validation or test images, or in one group with them"
     if not usable:

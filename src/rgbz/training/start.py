@@ -11,7 +11,6 @@ from rgbz.formats.coco_out import category_ids
 from rgbz.model.initial import IDLE_BLOCKS, initial_model, read_weights
 from rgbz.model.mask_rcnn import MaskRCNN
 from rgbz.model.settings import Architecture
-from rgbz.training.identity import fingerprint
 from rgbz.training.settings import RunSettings
 from rgbz.training.sources import STAND_IN_NOTE, Mix, about_weights
 
@@ -35,7 +34,7 @@ def start(settings: RunSettings, mix: Mix, file: Path | None) -> tuple[MaskRCNN,
     if set(stages) == {"mask"} and not (weights and set(weights.classes) == set(mix.classes)):
         raise UserError("freeze=mask needs init.path=, a finished run with the same classes.")
 
-    test = set(map(fingerprint, mix.real.split("test")))
+    test = mix.prints.of(mix.real.split("test"))
     inherited = set(weights.seen if weights else ())
     if leaked := len(inherited & test):
         raise UserError(
@@ -54,7 +53,7 @@ def start(settings: RunSettings, mix: Mix, file: Path | None) -> tuple[MaskRCNN,
         architecture=model.architecture,
         preprocessing=settings.data.preprocessing,
         category_ids=category_ids(mix.real.split("test"), mix.classes),
-        seen=sorted(inherited.union(map(fingerprint, stored + mix.real.split("val")))),
+        seen=sorted(inherited | mix.prints.of(stored + mix.real.split("val"))),
         tested=sorted(test),
         notes=_notes(settings, mix, new) + about_weights(weights.notes if weights else ()),
         config=settings.model_dump(mode="json"),
