@@ -2,6 +2,9 @@
 #
 #   rgbz report runs=outputs/train
 #   rgbz report runs=outputs/train baseline='{data:rgb_real}'
+defaults:
+  - logger: none # logger=wandb also logs the report, as the end of a sweep does
+  - _self_
 
 # A folder with runs anywhere below it: the out= of `rgbz train`.
 runs: outputs/train

@@ -15,13 +15,18 @@ from PIL import Image
 from rgbz.files import write_text
 
 Row = dict[str, Any]
+MARKS = {1: "▲ ", -1: "▼ ", 0: ""}  # by the sign of a change
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 @dataclass(frozen=True)
 class Table:
     """`rows` are for CSV files and dashboards. The page shows `shown` instead, if it is given.
 
-    A cell's second line is set small, and a cell that starts with ▲ or ▼ is coloured. `heat`
+    A cell's second line is set small, and a cell that starts with one of `MARKS` is coloured. `heat`
     shades counts by their share of the row.
     """
 

@@ -6,6 +6,7 @@ of freedom, and the two half-widths add in quadrature (Banerjee's rule for unequ
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.special import stdtrit
@@ -18,6 +19,29 @@ class Interval:
     value: float
     low: float | None
     high: float | None
+
+    @property
+    def sign(self) -> int:
+        """1 if it lies wholly above 0, -1 if wholly below, and otherwise 0."""
+        if self.low is None or self.high is None:
+            return 0
+        return (self.low > 0) - (self.high < 0)
+
+    def clipped(self) -> Self:
+        """For a figure that cannot leave 0 to 1."""
+        if self.low is None or self.high is None:
+            return self
+        return type(self)(self.value, max(self.low, 0.0), min(self.high, 1.0))
+
+    def cell(self, form: str = ".3f") -> str:
+        """For a table: the value, with its bounds on a second line."""
+        span = "" if self.low is None else f"\n{self.low:{form}} to {self.high:{form}}"
+        return f"{self.value:{form}}{span}"
+
+    def words(self, form: str = ".3f") -> str:
+        """For a sentence."""
+        span = "" if self.low is None else f", between {self.low:{form}} and {self.high:{form}}"
+        return f"{self.value:{form}}{span}"
 
 
 def interval(figures: np.ndarray, groups: float) -> Interval:

@@ -10,11 +10,12 @@ from scipy.sparse import csr_array
 from rgbz.metrics.coco import RECALLS, Ranking
 from rgbz.metrics.f1 import f_score
 from rgbz.metrics.figures import defined_mean
-from rgbz.metrics.matching import Tally
-from rgbz.metrics.shapes import group_numbers
+from rgbz.metrics.matching import Tally, tally
+from rgbz.metrics.shapes import Shapes, group_numbers
 from rgbz.sample import Record
 
 DRAWS = 500
+FIGURES = ("AP50", "F1_tuned", "AP")
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,21 @@ class Resampling:
         weights = np.ones((len(records), 1 + DRAWS))
         weights[by_name, 1:] = drawn.T[groups]
         return cls(weights, count, len(records) ** 2 / (sizes**2).sum(), count == len(records))
+
+
+def resampled_figures(
+    shapes: Shapes,
+    ranked: Sequence[Ranking],
+    weights: np.ndarray,
+    tuned: float | None,
+    least_iou: float,
+) -> dict[str, np.ndarray]:
+    """[draws] for each of `FIGURES`, though F1_tuned needs a `tuned` score threshold."""
+    ap = resampled_ap(ranked, weights)
+    if tuned is None:
+        return {"AP50": ap[0], "AP": ap.mean(axis=0)}
+    f1 = resampled_f1(tally(shapes, tuned, least_iou), weights)
+    return {"AP50": ap[0], "F1_tuned": f1, "AP": ap.mean(axis=0)}
 
 
 def resampled_f1(tally: Tally, weights: np.ndarray) -> np.ndarray:

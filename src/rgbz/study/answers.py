@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rgbz.draw.page import Finding, Picture, Row, Table
+from rgbz.draw.page import MARKS, Finding, Picture, Row, Table, counted
 from rgbz.draw.plots import Series, curves, forest
 from rgbz.metrics.intervals import Interval, interval
+from rgbz.metrics.resampling import FIGURES
 from rgbz.metrics.shapes import KINDS
 from rgbz.study.comparisons import Comparison, Difference
 from rgbz.study.design import Arm, spelt
-from rgbz.study.evidence import FIGURES, common_figures
-from rgbz.study.exhibits import Study, counted, mean_of, over_seeds
+from rgbz.study.evidence import common_figures
+from rgbz.study.exhibits import Study, mean_of, over_seeds
 from rgbz.study.runs import Run
 
 
@@ -29,8 +30,7 @@ def findings(study: Study, comparisons: list[Comparison], said: Sequence[str]) -
     if not comparisons:
         (arm,) = study.arms
         sentences = [
-            f"{name.replace('/', ' ')} is {each.value:.3f}"
-            + ("." if each.low is None else f", between {each.low:.3f} and {each.high:.3f}.")
+            f"{name.replace('/', ' ')} is {each.words()}."
             for name, each in _scores(study, arm).items()
             if not name.endswith("/AP")
         ]
@@ -65,7 +65,7 @@ def differences(
         Series(name, *np.array([(d.change.value, d.change.low, d.change.high) for d in c], float).T)
         for name, c in cells.items()
     ]
-    clear = np.array([[d.verdict != "cannot tell" for d in column] for column in cells.values()])
+    clear = np.array([[d.sign != 0 for d in column] for column in cells.values()])
     yield Picture(
         "differences",
         "Differences from the baseline",
@@ -96,7 +96,7 @@ def scores(study: Study) -> Iterator[Table | Picture]:
         head = {"arm": arm.label, "seeds": len(arm.runs)}
         figures = _scores(study, arm)
         rows += [head | {"metric": name} | vars(each) for name, each in figures.items()]
-        shown.append(head | {name: _spanned(each, ".3f") for name, each in figures.items()})
+        shown.append(head | {name: each.cell() for name, each in figures.items()})
     caption = "The mean over seeds on the test set, with its 95% interval beneath."
     if len(study.arms) > 1:
         caption += " These can overlap where a paired difference is clear, as arms share images."
@@ -209,13 +209,8 @@ def _amount(run: Run, key: str) -> float | None:
 
 
 def _scores(study: Study, arm: Arm) -> dict[str, Interval]:
-    found = {}
-    for name, values, test in common_figures([study.evidence[run] for run in arm.runs]):
-        each = interval(values, test.effective)
-        if each.low is not None and each.high is not None:
-            each = Interval(each.value, max(each.low, 0), min(each.high, 1))
-        found[name] = each
-    return found
+    figures = common_figures([study.evidence[run] for run in arm.runs])
+    return {name: interval(values, test.effective).clipped() for name, values, test in figures}
 
 
 def _mean(runs: Sequence[Run], name: str) -> float | None:
@@ -223,12 +218,4 @@ def _mean(runs: Sequence[Run], name: str) -> float | None:
 
 
 def _signed(difference: Difference | None) -> str | None:
-    if difference is None:
-        return None
-    mark = {"better": "▲ ", "worse": "▼ "}.get(difference.verdict, "")
-    return mark + _spanned(difference.change, "+.3f")
-
-
-def _spanned(each: Interval, form: str) -> str:
-    span = "" if each.low is None else f"\n{each.low:{form}} to {each.high:{form}}"
-    return f"{each.value:{form}}{span}"
+    return difference and MARKS[difference.sign] + difference.change.cell("+.3f")

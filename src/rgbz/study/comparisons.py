@@ -32,22 +32,23 @@ class Difference:
     groups: int
 
     @property
+    def sign(self) -> int:
+        """Whether it is surely better (1) or worse (-1). One seed never settles it."""
+        return 0 if self.seeds == 1 else self.change.sign
+
+    @property
     def verdict(self) -> str:
-        """One of better, worse and cannot tell. One seed never settles it."""
-        low, high = self.change.low, self.change.high
-        if self.seeds == 1 or low is None or high is None or low <= 0 <= high:
-            return "cannot tell"
-        return "better" if low > 0 else "worse"
+        return {1: "better", -1: "worse", 0: "cannot tell"}[self.sign]
 
     def sentence(self, subject: str) -> str:
         value, low, high = self.change.value, self.change.low, self.change.high
         change = f"{subject} changes {self.metric.replace('/', ' ')}"
         if low is None or high is None:
             return f"{change} by {value:+.3f}, on too few test images for an interval."
-        span = f"{value:+.3f}, between {low:+.3f} and {high:+.3f}"
+        span = self.change.words("+.3f")
         if self.seeds == 1:
             return f"In one seed, {change} by {span}."
-        if self.verdict == "cannot tell":
+        if not self.sign:
             return f"The runs cannot tell whether {change}: {span}."
         near, far = sorted((abs(low), abs(high)))
         moves = f"{'raises' if value > 0 else 'lowers'} {self.metric.replace('/', ' ')}"

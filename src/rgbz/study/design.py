@@ -9,6 +9,7 @@ from itertools import combinations
 from pathlib import PurePath
 
 from rgbz.study.runs import Run
+from rgbz.training.tracking import is_setting
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,9 +142,3 @@ def _alike(runs: Sequence[Run], keys: Sequence[str]) -> list[list[Run]]:
         values = tuple(run.info.seed if key == "seed" else run.setting(key) for key in keys)
         groups.setdefault(values, []).append(run)
     return list(groups.values())
-
-
-def is_setting(key: str) -> bool:
-    """Whether a key can change a run's result, the seed apart."""
-    group = key.replace("/", ".").partition(".")[0]
-    return group not in ("seed", "out", "logger", "hydra") and not key.endswith("workers")

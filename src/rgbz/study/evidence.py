@@ -12,15 +12,13 @@ from rgbz.formats.results import read_results
 from rgbz.formats.settings import ReadSettings
 from rgbz.metrics.coco import rankings
 from rgbz.metrics.diagnosis import Diagnosis, diagnose
-from rgbz.metrics.matching import tally
-from rgbz.metrics.resampling import Resampling, resampled_ap, resampled_f1
+from rgbz.metrics.resampling import FIGURES, Resampling, resampled_figures
 from rgbz.metrics.settings import MetricSettings
 from rgbz.metrics.shapes import KINDS, Kind, Shapes
 from rgbz.metrics.summary import confusion
 from rgbz.sample import Instances, Record
 from rgbz.study.runs import Run
 
-FIGURES = ("AP50", "F1_tuned", "AP")
 WORST = 6
 
 
@@ -80,13 +78,8 @@ def common_figures(runs: Sequence[Evidence]) -> Iterator[tuple[str, np.ndarray, 
 
 def score(shapes: Shapes, settings: MetricSettings, tuned: float | None) -> Scored:
     draws, ranked = Resampling.of(shapes.records), rankings(shapes)
-    ap = resampled_ap(ranked, draws.weights)
-    figures = {"AP50": ap[0], "AP": ap.mean(axis=0)}
+    figures = resampled_figures(shapes, ranked, draws.weights, tuned, settings.iou_threshold)
     least = settings.score_threshold if tuned is None else tuned
-    if tuned is not None:
-        counts = tally(shapes, tuned, settings.iou_threshold)
-        figures["F1_tuned"] = resampled_f1(counts, draws.weights)
-
     diagnosis = diagnose(shapes, least, settings.iou_threshold)
     faults = diagnosis.errors.sum(axis=1)
     worst = [i for i in np.argsort(-faults, kind="stable")[:WORST] if faults[i]]

@@ -68,7 +68,3 @@ def over_seeds(label: str, values: ArrayLike, x: ArrayLike = (), dashed: bool = 
 def mean_of(values: Sequence[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return sum(known) / len(known) if known else None
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from rgbz.draw.page import Picture, Table
+from rgbz.draw.page import Picture, Table, counted
 from rgbz.draw.plots import Series, bars, curves, stacks
 from rgbz.draw.sheets import comparison, grid
 from rgbz.errors import UserError
@@ -15,7 +15,7 @@ from rgbz.metrics.coco import RECALLS
 from rgbz.metrics.diagnosis import ERRORS, SIZES
 from rgbz.metrics.summary import TRUE_CLASS
 from rgbz.study.design import Arm
-from rgbz.study.exhibits import Study, counted, over_seeds
+from rgbz.study.exhibits import Study, over_seeds
 
 _TUNED = "At each run's tuned score threshold"
 

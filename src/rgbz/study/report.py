@@ -5,14 +5,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rgbz.console import progress
-from rgbz.draw.page import Chapter, Exhibit, Page, Row, Table
+from rgbz.draw.page import Chapter, Exhibit, Page, Row, Table, counted
 from rgbz.errors import UserError
 from rgbz.files import write_csv, write_text
 from rgbz.study import answers
 from rgbz.study.comparisons import BY_IMAGE, COLUMNS, ONE_SEED, compare
 from rgbz.study.design import (
     arms_of,
-    is_setting,
     named_keys,
     short_values,
     spelt,
@@ -20,20 +19,26 @@ from rgbz.study.design import (
     varying_keys,
 )
 from rgbz.study.evidence import Evidence, evidence_of
-from rgbz.study.exhibits import Study, counted
+from rgbz.study.exhibits import Study
 from rgbz.study.learning import learning
 from rgbz.study.mistakes import mistakes, worst_images
 from rgbz.study.results import result_rows
 from rgbz.study.runs import UNREADABLE, Run, find_runs, unreadable
+from rgbz.training.tracking import is_setting
 
 _TABLES = ("scores", "classes", "depth_blanked", "losses", "errors", "recall_by_size", "confusion")
 
 
 @dataclass(frozen=True)
 class Report(Page):
-    """A chapter for each test set. `results` has a row for each run."""
+    """A chapter for each test set. `runs` has every finished run, used or not."""
 
-    results: list[Row] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+
+    @property
+    def results(self) -> list[Row]:
+        """A row for each run."""
+        return result_rows(self.runs)
 
     def exhibits(self) -> Iterator[Exhibit]:
         """Tables' rows say which test set they are of, and so do pictures' names, if need be."""
@@ -91,7 +96,7 @@ def build_report(runs: Path, baseline: Mapping[str, str] | None = None) -> Repor
             "Left out, as the same settings were run again with other code or data: "
             f"{', '.join(run.name for run in older)}."
         )
-    return Report("rgbz report", chapters, notes, result_rows(finished))
+    return Report("rgbz report", chapters, notes, finished)
 
 
 def save_report(report: Report, out: Path) -> None:

@@ -1,15 +1,17 @@
-"""One W&B run for each job. This is the one module that imports wandb.
+"""One W&B run for each job or page. This is the one module that imports wandb.
 
 Nothing leaves the machine unless the user has logged in, and no fault of W&B's stops a run.
 """
 
+import hashlib
 import io
+import json
 import netrc
 import os
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import urlparse
 
@@ -20,28 +22,41 @@ from rgbz.console import say
 from rgbz.draw.page import Page, Picture
 from rgbz.files import write_text
 from rgbz.sample import Instances, Sample
-from rgbz.training.settings import Logger
+from rgbz.training.run_folder import SourceUse
+from rgbz.training.settings import Logger, RunSettings
 
-_SECONDS_TO_CONNECT = 30
+ARM, OVERLAYS = "arm", "test/overlays"
+_SECONDS_TO_CONNECT, _SECONDS_TO_UPLOAD = 30, 120
 
 
 class Tracker:
-    """Logs to a W&B run, or does nothing if there is none."""
+    """Logs to a W&B run, or does nothing if there is none.
 
-    def __init__(self, run: Any = None, pictures: bool = False) -> None:
-        self.run, self.pictures = run, pictures
+    Attributes:
+        pictures: whether the user's own images are logged.
+    """
+
+    def __init__(self) -> None:
+        self.run: Any = None
+        self.online = self.pictures = False
+        self._told: set[str] = set()
 
     def log(self, values: Mapping[str, Any]) -> None:
         if self.run is not None:
-            with self._guarded():
+            with self.guarded():
                 self.run.log({key: value for key, value in values.items() if value is not None})
 
     def table(self, key: str, rows: Sequence[Mapping[str, Any]]) -> None:
         if self.run is not None and rows:
-            with self._guarded():
+            with self.guarded():
                 columns = list(dict.fromkeys(column for row in rows for column in row))
                 cells = [[row.get(column) for column in columns] for row in rows]
                 self.log({key: _wandb().Table(columns, cells, allow_mixed_types=True)})
+
+    def shares(self, sources: Mapping[str, SourceUse]) -> None:
+        """Each source's realised share of the samples, and a table of it beside the stated one."""
+        self.log({f"share/{name}": use.realised for name, use in sources.items()})
+        self.table("sources", [{"source": n} | use.model_dump() for n, use in sources.items()])
 
     def page(self, key: str, page: Page) -> None:
         """A page's findings, tables and pictures, each as KEY/NAME."""
@@ -54,7 +69,7 @@ class Tracker:
 
     def picture(self, key: str, picture: Picture) -> None:
         if self.run is not None and (self.pictures or not picture.photos):
-            with self._guarded():
+            with self.guarded():
                 pixels = Image.open(io.BytesIO(picture.data))
                 kind = "jpg" if picture.photos else "png"
                 image = _wandb().Image(pixels, caption=picture.title, file_type=kind)
@@ -63,22 +78,25 @@ class Tracker:
     def overlays(self, key: str, shown: Mapping[str, tuple[Sample, Instances]]) -> None:
         """Images under their captions, with truth and prediction as layers to switch on and off."""
         if self.run is not None and self.pictures:
-            with self._guarded():
+            with self.guarded():
                 # W&B misdraws a list of images of different sizes, so each has its own key.
                 images = [_layered(caption, *pair) for caption, pair in shown.items()]
                 self.log({f"{key}/{n}": image for n, image in enumerate(images)})
 
     def close(self, failed: bool) -> None:
         if self.run is not None:
-            with self._guarded():
+            with self.guarded():
                 self.run.finish(exit_code=int(failed))
 
     @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def guarded(self) -> Iterator[None]:
+        """Whatever fails in here is told once, and stops nothing."""
         try:
             yield
         except Exception as error:
-            say(f"W&B failed ({error}). The run goes on, and its folder has every figure.")
+            if str(error) not in self._told:
+                say(f"W&B failed ({error}). The work goes on, and its folder has every figure.")
+            self._told.add(str(error))
 
 
 @contextmanager
@@ -87,31 +105,36 @@ def tracking(
 ) -> Iterator[Tracker]:
     """A run that is always finished on the way out, and kept in `folder`.
 
-    Training in the same folder continues the same run. Any other command starts a new one.
+    Training or reporting in the same folder continues the same run. Other commands start anew.
     """
-    tracker = Tracker()
-    for mode in _modes(settings):
-        with tracker._guarded():
+    tracker, modes = Tracker(), _modes(settings)
+    for mode in modes:
+        with tracker.guarded():
             wandb = _wandb()
             folder.mkdir(parents=True, exist_ok=True)
             tracker.run = wandb.init(
                 project=settings.project,
                 entity=settings.entity,
                 group=settings.group or group,
-                name=folder.name,
+                name=folder.name if command == "train" else f"{command}-{folder.name}",
                 job_type=command,
-                id=_run_id(folder) if command == "train" else None,
+                id=_run_id(folder) if command in ("train", "report") else None,
                 resume="allow" if mode == "online" else None,
                 config=config,
                 dir=folder,
                 mode=mode,
                 reinit="create_new",
                 settings=wandb.Settings(
-                    silent=mode == "offline", console="off", init_timeout=_SECONDS_TO_CONNECT
+                    silent=mode == "offline",
+                    console="off",
+                    init_timeout=_SECONDS_TO_CONNECT,
+                    finish_timeout=_SECONDS_TO_UPLOAD,  # by default it waits out any outage
                 ),
             )
             tracker.run.define_metric("*", step_metric="step")
-            tracker.pictures = mode == "offline" or settings.pictures
+            tracker.online = mode == "online"
+            # A run that an outage put on the disk is meant for upload, just as an online one is.
+            tracker.pictures = settings.pictures or "online" not in modes
             break
     failed = True
     try:
@@ -119,6 +142,30 @@ def tracking(
         failed = False
     finally:
         tracker.close(failed)
+
+
+def group_of(out: Path) -> str:
+    """The group of the runs in a folder."""
+    out = out.resolve()
+    return f"{out.name}-{hashlib.sha256(bytes(out)).hexdigest()[:6]}"
+
+
+def arm_of(settings: RunSettings, overrides: Mapping[str, str]) -> str:
+    """A name that runs share if they differ only in their seed: what was set, and a digest."""
+    named = [
+        f"{key}={PurePath(value).name if key.endswith('path') else value}"
+        for key, value in overrides.items()
+        if is_setting(key)
+    ]
+    aside: Any = {"seed": True, "out": True, "logger": True, "data": {"workers"}}
+    described = json.dumps(settings.model_dump(mode="json", exclude=aside), sort_keys=True)
+    return " ".join([*named, f"#{hashlib.sha256(described.encode()).hexdigest()[:4]}"])
+
+
+def is_setting(key: str) -> bool:
+    """Whether a key can change a run's result, the seed apart."""
+    group = key.replace("/", ".").partition(".")[0]
+    return group not in ("seed", "out", "logger", "hydra") and not key.endswith("workers")
 
 
 def _run_id(folder: Path) -> str:
