@@ -1,7 +1,8 @@
 """The `rgbz` command: picks a command, has Hydra compose its config, and runs each job.
 
 A command is conf/NAME.yaml with commands/NAME.py, which has a `Config` class and `run(config)`.
-One that names its own folders under `out` also has `finish(out)`, called after its last job.
+One that names its own folders under `out` also has `finish(config)`, called after its last job.
+`run` may return a function, the rest of its job, which is then called after the other jobs.
 """
 
 import importlib
@@ -9,7 +10,6 @@ import io
 import os
 import re
 import sys
-import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,17 +17,17 @@ from typing import Any, ClassVar
 
 import hydra
 import yaml
-from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException
 from hydra.experimental.callback import Callback
-from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
-from pydantic import ValidationError
 
+from rgbz.commands.cluster import following
+from rgbz.commands.jobs import JobFailed, Jobs, error_message
 from rgbz.commands.messages import explain
-from rgbz.commands.overrides import as_mapping, folder_name, for_hydra
+from rgbz.commands.overrides import for_hydra
 from rgbz.errors import UserError
+from rgbz.extras import require
 
 # conf/ lies inside the package in a wheel, and beside src/ in a checkout.
 _PACKAGE = Path(__file__).resolve().parent
@@ -45,20 +45,13 @@ _HYDRA = [
 ]
 
 
-class JobFailed(Exception):
-    """How a job on another machine tells the launching process that it failed.
-
-    A job's own exception never reaches Hydra, which would keep it, and with it the job's tensors.
-    """
-
-
 class Launch(Callback):
-    """Notes `out` in the launching process, since the jobs may run on other machines."""
+    """Notes the config in the launching process, since the jobs may run on other machines."""
 
-    out: ClassVar[Path | None] = None
+    config: ClassVar[DictConfig | None] = None
 
     def on_run_start(self, config: DictConfig, **_: Any) -> None:
-        Launch.out = Path(str(config.out))
+        Launch.config = config
 
     on_multirun_start = on_run_start
 
@@ -80,7 +73,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         else:
             return _launch(command, rest)
     except (UserError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(error_message(error), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
@@ -92,57 +85,30 @@ def _launch(command: str, arguments: list[str]) -> int:
     # Hydra's parser wants the overrides together, with no option among them.
     overrides = [a for a in arguments if re.match(r"[^-=][^=]*=|~\w", a)]
     options = [a for a in arguments if a not in overrides]
-    sweep = bool({"-m", "--multirun"} & set(options))
-    told: set[str] = set()
-
-    def job(config: DictConfig) -> None:
-        failure = _attempt(command, config)
-        if failure is not None:
-            if failure not in told:
-                print(failure, file=sys.stderr, flush=True)
-            told.add(failure)
-            if not HydraConfig.get().launcher._target_.endswith("BasicLauncher"):
-                raise JobFailed
-
-    status, Launch.out = 0, None
+    launched = any(re.match(r"hydra/launcher=(?!basic$)", o) for o in overrides)
+    if any(re.match(r"hydra/launcher=(slurm|submitit)", o) for o in overrides):
+        require("hydra_plugins.hydra_submitit_launcher", extra="slurm")
+    sweep = launched or bool({"-m", "--multirun"} & set(options))
+    options += ["-m"] * launched  # without it, Hydra would ignore the launcher
+    jobs, Launch.config = Jobs(command), None
     try:
-        with _command_line([*_HYDRA, *(for_hydra(o, sweep) for o in overrides), *options]):
-            hydra.main(str(CONF), command, version_base="1.3")(job)()
-    except JobFailed:
-        status = 1
+        with (
+            _command_line([*_HYDRA, *(for_hydra(o, sweep) for o in overrides), *options]),
+            following(jobs.record),
+        ):
+            hydra.main(str(CONF), command, version_base="1.3")(lambda c: jobs.run(c))()
+    except JobFailed as failed:
+        jobs.record(failed.args[0])
     except (HydraException, OmegaConfBaseException) as error:
         with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
             raise UserError(explain(error, command, hydra.compose(command))) from None
+    jobs.catch_up()
     module = importlib.import_module(f"rgbz.commands.{command}")
-    if Launch.out is not None and hasattr(module, "finish"):
-        module.finish(Launch.out)
-    return 1 if told else status
-
-
-def _attempt(command: str, config: DictConfig) -> str | None:
-    """Run one job. Returns what to tell the user if it failed."""
-    module = importlib.import_module(f"rgbz.commands.{command}")
-    try:
-        values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-        if HydraConfig.get().mode == RunMode.MULTIRUN and not hasattr(module, "finish"):
-            values["out"] = str(Path(str(values["out"])) / _job_folder())
-        checked = module.Config.model_validate(values)
-    except (ValidationError, OmegaConfBaseException) as error:
-        return f"error: {explain(error, command)}"
-    try:
-        module.run(checked)
-    except (UserError, OSError) as error:
-        return f"error: {error}"
-    except Exception:
-        return traceback.format_exc()
-    return None
-
-
-def _job_folder() -> str:
-    job = HydraConfig.get()
-    named = as_mapping(list(job.overrides.task))
-    parts = [f"{key}-{Path(value).name}" for key, value in named.items() if key != "out"]
-    return folder_name("_".join([str(job.job.num), *parts]))
+    if Launch.config is not None and hasattr(module, "finish"):
+        module.finish(Launch.config)
+    if summary := jobs.summary():
+        print(summary, file=sys.stderr)
+    return 1 if jobs.failed else 0
 
 
 @contextmanager

@@ -1,11 +1,19 @@
+import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
+import torch
+from torchvision.models.detection import maskrcnn_resnet50_fpn
 
+from rgbz.checkpoint import Checkpoint
 from rgbz.cli import main
+from rgbz.commands import evaluate as command
+from rgbz.detector import Detector
+from rgbz.model.mask_rcnn import MaskRCNN
 from tests import miniature
 
 
@@ -18,7 +26,7 @@ def data(tmp_path_factory):
 def run(data, tmp_path_factory):
     out = tmp_path_factory.mktemp("runs")
     named = [f"data.real.path={data}", "data.real.rename={disc:ball}", f"out={out}"]
-    named += ["data.real.limit=4", "data.real.depth.kind=inverse"]
+    named += ["data.real.limit=4", "data.real.depth.kind=inverse", "recipe.width=32"]
     assert main(["train", *miniature.QUICK, *named]) == 0
     return next(out.glob("*/run.json")).parent
 
@@ -100,3 +108,68 @@ def test_cocoapis_published_scores_come_out(real_data, tmp_path, kind, name, pub
     found = f"predictions={folder}/instances_val2014_fake{name}100_results.json"
     figures = evaluate(tmp_path, found, f"data.real.path={folder}/instances_val2014_100.json")
     assert figures[f"{kind}/AP"] == pytest.approx(published, abs=5e-5)
+
+
+def test_tuning_leaves_the_run_alone_and_writes_a_model_that_uses_its_choice(
+    data, run, tmp_path, monkeypatch
+):
+    before = {file: file.read_bytes() for file in run.glob("*.*")}
+    images, usual = [], MaskRCNN.features
+
+    def features(model, batch):
+        images.append(len(batch.pixels))
+        return usual(model, batch)
+
+    monkeypatch.setattr(MaskRCNN, "features", features)
+    monkeypatch.setattr("rgbz.training.tuning._NMS_THRESHOLDS", (0.05, 0.9))
+    figures = evaluate(tmp_path, f"checkpoint={run}", "tune=true", "precision=32")
+    assert sum(images) == 4 * 3  # boxes and masks on validation; the test with and without depth
+    assert before == {file: file.read_bytes() for file in run.glob("*.*")}
+
+    old, new = Checkpoint.load(run), Checkpoint.load(tmp_path / "tuned.ckpt")
+    assert all(value.equal(new.state_dict[name]) for name, value in old.state_dict.items())
+    with (tmp_path / "tuning.csv").open() as file:
+        tried = {float(row["nms_threshold"]): row for row in csv.DictReader(file)}
+    chosen = tried[new.architecture.recipe.nms_threshold]
+    assert float(chosen["F1"]) == max(float(row["F1"]) for row in tried.values())
+    detector = Detector.load(tmp_path / "tuned.ckpt")
+    assert detector.threshold == float(chosen["score_threshold"])
+
+    again = [f"checkpoint={tmp_path / 'tuned.ckpt'}", "precision=32"]
+    assert evaluate(tmp_path / "test", *again) == figures
+    on_val = evaluate(tmp_path / "val", *again, "split=val")
+    assert on_val["box/F1_tuned"] == pytest.approx(float(chosen["F1"]))
+
+
+def test_a_coco_model_is_scored_as_it_is_and_its_confusion_shown(
+    data, tmp_path, monkeypatch, capsys
+):
+    state = maskrcnn_resnet50_fpn(weights=None, weights_backbone=None).state_dict()
+    state = {name: value for name, value in state.items() if "num_batches" not in name}
+    state["roi_heads.box_predictor.cls_score.weight"].zero_()
+    state["roi_heads.box_predictor.bbox_pred.weight"].zero_()
+    state["roi_heads.box_predictor.cls_score.bias"][38] = 20  # COCO's id for a kite
+    torch.save(state, tmp_path / "coco.pth")
+    small = ["data.size=64", "recipe.detections=2", "recipe.test_proposals.per_image=8"]
+    monkeypatch.setattr(command, "_COCO", command._COCO + small)
+    evaluate(
+        tmp_path,
+        "init=coco",
+        f"init.path={tmp_path / 'coco.pth'}",
+        f"data.real.path={data}",
+        "split=test",
+    )
+    found = json.loads((tmp_path / "predictions.json").read_text())
+    assert {each["category_name"] for each in found} == {"kite"}
+    assert re.search(r"detected as +square +disc +background\nkite ", capsys.readouterr().out)
+
+
+def test_model_labelled_masks_are_named_as_such(data, tmp_path):
+    coco = json.loads((data / "annotations.json").read_text())
+    coco["images"][1]["model_labelled"] = {"masks": [{"object": 0, "by": "sam"}], "depth": "dpt"}
+    (tmp_path / "annotations.json").write_text(json.dumps(coco))
+    (tmp_path / "found.json").write_text("[]")
+    named = [f"data.real.path={tmp_path / 'annotations.json'}", "split=all"]
+    evaluate(tmp_path / "out", f"predictions={tmp_path / 'found.json'}", *named)
+    (note,) = (tmp_path / "out/notes.txt").read_text().splitlines()
+    assert note.startswith("1 of the masks that are scored against are model-labelled (sam)")

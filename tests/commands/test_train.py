@@ -1,8 +1,6 @@
 import csv
 import json
 import signal
-import subprocess
-import sys
 
 import pytest
 import torch
@@ -124,9 +122,10 @@ def test_a_broken_run_resumes_to_the_very_bits_of_an_unbroken_one(data, tmp_path
         "trainer.max_steps=18",
         "freeze.lengths=[14,2,2]",
         "trainer.validations=1",
+        "recipe.width=32",
     ]
     assert train(data, tmp_path / "whole", *plan) == 0
-    for step, saved in [(12, 10), (15, 14)]:
+    for step, saved in [(11, 10), (15, 14)]:
         with monkeypatch.context() as patch:
             at_step(patch, step, lambda *_: 1 / 0)
             assert train(data, tmp_path / "broken", *plan) == 1
@@ -234,20 +233,28 @@ def test_with_no_photos_a_stand_in_is_rendered_and_named_as_one(tmp_path, capsys
     assert "stand-in" in rows(tmp_path / "results.csv")[0]["notes"]
 
 
-def test_two_processes_in_a_sweep_validate_as_one_does(data, tmp_path):
+def test_two_processes_in_a_sweep_validate_and_test_as_one_does(data, tmp_path, capfd):
     arguments = [*miniature.QUICK, f"data.real.path={data}", "trainer.validations=1"]
     arguments += ["trainer.accelerator=cpu", "trainer.devices=2", "logger=wandb", f"out={tmp_path}"]
-    subprocess.run(
-        [sys.executable, "-m", "rgbz", "train", "-m", *arguments], check=True, timeout=600
-    )
+    arguments += ["trainer.precision=32", "recipe.width=32", "trainer.max_steps=16"]
+    arguments += ["optimiser.lr=3e-3", "recipe.detections=16"]
+    assert main(["train", "-m", *arguments]) == 0
+    assert all(line.startswith("training") for line in capfd.readouterr().err.splitlines())
     (run,) = runs(tmp_path)
-    out = tmp_path / "again"
-    assert main(["evaluate", f"checkpoint={run.best}", "split=val", f"out={out}"]) == 0
-    alone, (shared,) = json.loads((out / "metrics.json").read_text()), rows(run.history)
-    assert all(
-        float(shared[f"val/{key}"]) == pytest.approx(alone[key])
-        for key in ("box/AP50", "box/AR100")
-    )
+
+    def alone(split):
+        out = tmp_path / split
+        named = [f"checkpoint={run.best}", f"split={split}", "precision=32", f"out={out}"]
+        assert main(["evaluate", *named]) == 0
+        return json.loads((out / "metrics.json").read_text())
+
+    assert len(json.loads(run.truth.read_text())["images"]) == 3  # and as many to validate
+    assert alone("test") == pytest.approx(json.loads(run.metrics.read_text()))
+    (row,) = rows(run.history)
+    shared = {k[4:]: float(v) if v else None for k, v in row.items() if k.startswith("val/")}
+    one = {key: value for key, value in alone("val").items() if "blanked" not in key}
+    assert one == pytest.approx({key: shared[key] for key in one}, abs=1e-4)
+    assert one["box/AR100"] > 0
     assert any(
         item.nested_key == ["val/loss"] for r in wandb_records(run) for item in r.history.item
     )

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from rgbz.errors import UserError
+from rgbz.training import notes
 from rgbz.training.datamodule import MixedData
 from rgbz.training.identity import run_id
 from rgbz.training.schedule import Progress, Schedule
@@ -96,3 +97,11 @@ def test_renders_lose_depth_at_times_only_if_the_photos_have_none(real, other, d
     run = settings(real, f"+data.more={{path:'{other}',share:1}}", f"data.real.depth.path={depth}")
     data = MixedData(assemble(run.data), run, Schedule(run, Progress()))
     assert data.training.augment.depth_dropout == dropout
+
+
+def test_released_checkpoints_notes_on_their_weights_are_known_again():
+    released = (
+        "init=r50 starts ResNet-101 from ResNet-50's weights: frozen, it is ResNet-50, so this "
+        "run says nothing about a pretrained ResNet-101."
+    )
+    assert notes.about_weights([notes.STAND_IN, released, "init=other"]) == [released]

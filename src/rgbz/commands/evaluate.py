@@ -2,28 +2,36 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
+import hydra
+from omegaconf import OmegaConf
 from pydantic import model_validator
 
-from rgbz.console import say
-from rgbz.data.splits import with_splits
+from rgbz.console import say, table
 from rgbz.errors import UserError
-from rgbz.files import write_text
+from rgbz.files import write_csv, write_text
 from rgbz.formats.folders import absolute
 from rgbz.formats.read import read_source
-from rgbz.formats.results import read_results
 from rgbz.formats.settings import DepthSettings, ReadSettings
 from rgbz.metrics.settings import MetricSettings
-from rgbz.sample import SPLITS, Record, Source, Split
+from rgbz.model.settings import Init
+from rgbz.sample import Record, Source
 from rgbz.settings import Device, Precision, Settings
 from rgbz.training.identity import Fingerprints
-from rgbz.training.scoring import Scored, headlines
-from rgbz.training.settings import Data
-from rgbz.training.sources import STAND_IN_NOTE, about_weights, read_and_tell, real_source
+from rgbz.training.notes import STAND_IN, about_weights, model_labelled
+from rgbz.training.run_folder import RunFolder
+from rgbz.training.scoring import Scored, headlines, taken_for
+from rgbz.training.selection import Part, for_model, having, with_results
+from rgbz.training.settings import Data, RunSettings
+from rgbz.training.sources import read_and_tell, real_source
 
 if TYPE_CHECKING:
     from rgbz.checkpoint import Checkpoint
+    from rgbz.detector import Detector
+
+_TUNED = "tuned.ckpt"
+_COCO = ["init=coco", "backbone=r50", "recipe=torchvision", "data=rgb_real", "data.size=1024"]
 
 
 class Sources(Settings):
@@ -33,36 +41,45 @@ class Sources(Settings):
 class Config(Settings):
     out: str
     checkpoint: str | None
+    init: Init | None = None
     predictions: str | None
     categories: str | list[str] | dict[Any, str] | None
     data: Sources
-    split: Split | Literal["all"] | None
+    split: Part | None
+    tune: bool
     metrics: MetricSettings
     device: Device
     precision: Precision
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_trainings_keys(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """init=coco brings its anchors along, as it does for `rgbz train`."""
+        return {k: v for k, v in values.items() if k in cls.model_fields or "init" not in values}
+
     @model_validator(mode="after")
     def _one_thing_to_score(self) -> Self:
-        if (self.checkpoint is None) == (self.predictions is None):
-            raise ValueError("rgbz evaluate needs either checkpoint= or predictions=.")
-        if self.predictions is not None and self.data.real.path is None:
-            raise ValueError("predictions= needs data.real.path=, the labels to score against.")
+        given = [key for key in ("checkpoint", "init", "predictions") if getattr(self, key)]
+        if len(given) != 1 or (self.init and self.init.name != "coco"):
+            raise ValueError("rgbz evaluate needs one of checkpoint=, predictions= and init=coco.")
+        if not self.checkpoint and self.data.real.path is None:
+            raise ValueError(f"{given[0]}= needs data.real.path=, the labels to score against.")
+        if self.tune and self.predictions:
+            raise ValueError("tune=true needs a model: results have been through NMS already.")
         return self
 
 
 def run(config: Config) -> None:
     out = Path(config.out)
-    if (out / "run.json").exists():
-        raise UserError(
-            f"{out} is a run's folder, whose figures would be lost. Choose another out=."
-        )
-    if (
-        config.predictions
-        and Path(config.predictions).resolve() == (out / "predictions.json").resolve()
-    ):
-        raise UserError(f"{config.predictions} would be overwritten. Choose another out=.")
-    scored, notes = _results(config) if config.checkpoint is None else _model(config)
-    say(headlines(scored.write(out, "stand-in " * (STAND_IN_NOTE in notes))))
+    RunFolder(out).refuse_as_out()
+    read = config.predictions or (config.checkpoint if config.tune else None)
+    if read and Path(read).resolve() in [(out / n).resolve() for n in ("predictions.json", _TUNED)]:
+        raise UserError(f"{read} would be overwritten. Choose another out=.")
+    scored, notes = _results(config) if config.predictions else _model(config)
+    say(headlines(scored.write(out, "stand-in " * (STAND_IN in notes))))
+    if scored.names_other_classes:
+        say(f"\nAt a score of {config.metrics.score_threshold:g} or more:")
+        say(taken_for(scored.confusion))
     write_text(out / "notes.txt", "".join(f"{note}\n" for note in notes))
     for note in notes:
         say(f"Note: {note}")
@@ -72,100 +89,101 @@ def run(config: Config) -> None:
 def _results(config: Config) -> tuple[Scored, list[str]]:
     assert config.predictions is not None
     source = read_and_tell(config.data.real, pixels=False)
-    split = config.split or ("test" if source.split("test") else None)
-    source = _in_splits(source, split or "test") if _has_training(source) or split else source
-    # Where ids repeat from split to split, as in Roboflow's exports, only one split can be meant.
-    repeats = len({record.id for record in source.records}) < len(source.records)
-    named = _chosen(source, split) if split and repeats else source.records
-    found = read_results(Path(config.predictions), named, source.classes, config.categories)
-    detections = dict(zip(named, found, strict=True))
-    covered = {record.split for record, each in detections.items() if len(each)}
-    if split in SPLITS and covered and split not in covered:
-        other = min(each or "all" for each in covered)
-        raise UserError(
-            f"{config.predictions} has no result for the {split} split. Try split={other}."
-        )
-    split = split or (covered.pop() if len(covered) == 1 else None) or "all"
-    records = _chosen(source, split)
-    say(f"Scoring {len(records)} of {len(source.records)} images (split={split}).")
-    return Scored(records, [detections[r] for r in records], source.classes, config.metrics), []
-
-
-def _has_training(source: Source) -> bool:
-    return any(record.split in ("train", None) for record in source.records)
+    found = with_results(source, config.split, Path(config.predictions), config.categories)
+    scored = Scored(list(found), list(found.values()), source.classes, config.metrics)
+    return scored, model_labelled(config.data.real.path, scored.records, depth=False)
 
 
 def _model(config: Config) -> tuple[Scored, list[str]]:
     from rgbz.detector import NO_DEPTH, Detector  # scoring a results file needs no torch
     from rgbz.training.testing import score
 
-    assert config.checkpoint is not None
-    detector = Detector.load(config.checkpoint, config.device, config.precision)
-    checkpoint, given = detector.checkpoint, config.data.real
-    trained = Data.model_validate(checkpoint.config["data"])
-    notes, prints = about_weights(checkpoint.notes), Fingerprints()
-    own = given.path is None or str(absolute(given.path)) == trained.real.path
-    where = given.depth.path or (trained.real.depth.path if own else None)
-    depth = DepthSettings(path=where, **checkpoint.depth_reading(given.depth))
-    given = given.model_copy(update={"depth": depth})
-    if own:
-        changed = {key: getattr(given, key) for key in given.model_dump(exclude_defaults=True)}
-        source = real_source(
-            trained.model_copy(update={"real": trained.real.model_copy(update=changed)})
-        )
-        records = _chosen(source, config.split or "test")
-        notes += [STAND_IN_NOTE] * (trained.real.path is None)
-    else:
-        source = _other_source(given, trained.real.rename or {})
-        split = config.split or ("test" if source.split("test") else None)
-        records = (
-            _chosen(_in_splits(source, split), split)
-            if split
-            else _unseen(source, checkpoint, prints)
-        )
+    checkpoint, prints = _checkpoint(config), Fingerprints()
+    source, path = source_for(config.data.real, checkpoint)
+    if config.tune:
+        source = having(source, "val")
+    familiar = prints.of(source.split("val") if config.tune else ()).union(checkpoint.seen)
+    records = for_model(source, config.split, familiar, checkpoint.tested, prints)
+    detector = Detector(checkpoint, config.device, config.precision)
+    if config.tune:
+        detector = _tuned(detector, source, prints, config)
+
     say(f"Scoring {len(records)} of {len(source.records)} images.")
-    seen = set(checkpoint.seen)
-    if familiar := sum(prints[record.image] in seen for record in records):
-        notes.append(f"The model was trained or validated on {familiar} of these images.")
+    notes = notes_on(detector.checkpoint, records, path, prints)
     if not set(source.classes) & set(detector.classes):
         notes.append(
-            f"The model knows {', '.join(detector.classes)}, and the data has none of those, so "
-            "only confusion.csv tells anything. data.real.rename matches classes up."
+            "The model knows none of the data's classes, so only confusion.csv tells anything. "
+            "data.real.rename matches classes up."
         )
     if checkpoint.preprocessing.channels == "rgbz" and not any(record.depth for record in records):
         notes.append(NO_DEPTH)
     return score(detector, records, source.classes, config.metrics), notes
 
 
-def _other_source(settings: ReadSettings, rename: dict[str, str]) -> Source:
-    """Data that the run never named. Unless told otherwise, it is renamed as the run's own was."""
-    if settings.rename is None and rename:
-        present = read_source(settings, pixels=False).classes
-        inherited = {old: new for old, new in rename.items() if old in present}
-        settings = settings.model_copy(update={"rename": inherited or None})
-    return read_and_tell(settings)
+def _checkpoint(config: Config) -> "Checkpoint":
+    from rgbz.checkpoint import Checkpoint
+    from rgbz.training.zero_shot import coco_checkpoint
+
+    if config.checkpoint:
+        return Checkpoint.load(config.checkpoint)
+    values = OmegaConf.to_container(hydra.compose("train", _COCO), resolve=True)
+    return coco_checkpoint(
+        RunSettings.model_validate(values).model_copy(update={"init": config.init})
+    )
 
 
-def _in_splits(source: Source, split: str | None) -> Source:
-    """A split that the set lacks is made as training would make it."""
-    lacks = split == "train" or (split in SPLITS and not source.split(split))
-    return with_splits(source) if lacks else source
+def source_for(given: ReadSettings, checkpoint: "Checkpoint") -> tuple[Source, str | None]:
+    """The data, read as the run read its own but for what is given; and its path, if it has one."""
+    trained = Data.model_validate(checkpoint.config["data"])
+    own = given.path is None or str(absolute(given.path)) == trained.real.path
+    where = given.depth.path or (trained.real.depth.path if own else None)
+    depth = DepthSettings(path=where, **checkpoint.depth_reading(given.depth))
+    given = given.model_copy(update={"depth": depth})
+    if own:
+        changed = {key: getattr(given, key) for key in given.model_dump(exclude_defaults=True)}
+        real = trained.real.model_copy(update=changed)
+        return real_source(trained.model_copy(update={"real": real})), real.path
+    if given.rename is None and trained.real.rename:
+        present = read_source(given, pixels=False).classes
+        inherited = {old: new for old, new in trained.real.rename.items() if old in present}
+        given = given.model_copy(update={"rename": inherited or None})
+    return read_and_tell(given), given.path
 
 
-def _chosen(source: Source, split: Split | Literal["all"]) -> Sequence[Record]:
-    records = source.records if split == "all" else source.split(split)
-    if not records:
-        raise UserError(f"The data has no images for split={split}. Try split=all.")
-    return records
+def _tuned(
+    detector: "Detector", source: Source, prints: Fingerprints, config: Config
+) -> "Detector":
+    """Tune on the validation split, and write the model with its new thresholds."""
+    from rgbz.detector import Detector
+    from rgbz.training.tuning import tune
+
+    before, out = detector.checkpoint, Path(config.out)
+    tests = prints.of(source.split("test")).union(before.tested)
+    records = [record for record in source.split("val") if prints[record.image] not in tests]
+    if config.data.real.path and (familiar := len(prints.of(records).intersection(before.seen))):
+        say(f"Note: The model was trained or validated on {familiar} of the images to tune on.")
+    tuned, rows = tune(detector, records, source.classes, config.metrics)
+    tuned.seen, tuned.resume = sorted(prints.of(records).union(before.seen)), None
+    write_csv(out / "tuning.csv", rows)
+    tuned.save(out / _TUNED)
+    say(f"Boxes on {len(records)} validation images:")
+    say(table(list(rows[0]), [list(row.values()) for row in rows]))
+    say(
+        f"NMS goes from {before.architecture.recipe.nms_threshold:g} to "
+        f"{tuned.architecture.recipe.nms_threshold:g}, and the score from {before.threshold:.3f} "
+        f"to {tuned.threshold:.3f}. To predict or export with these: checkpoint={out / _TUNED}\n"
+    )
+    return Detector(tuned, config.device, config.precision)
 
 
-def _unseen(source: Source, checkpoint: "Checkpoint", prints: Fingerprints) -> Sequence[Record]:
-    """For a set with no test split: the run's own test images if it has them, or all new ones."""
-    seen, tested = set(checkpoint.seen), set(checkpoint.tested)
-    if tested and tested <= prints.of(source.records):
-        return [record for record in source.records if prints[record.image] in tested]
-    records = [record for record in source.records if prints[record.image] not in seen]
-    if not records:
-        raise UserError("The model was trained or validated on all these images. Try split=all.")
-    say("The set has no test split, so all the images that are new to the model are taken.")
-    return records
+def notes_on(
+    checkpoint: "Checkpoint", records: Sequence[Record], path: str | None, prints: Fingerprints
+) -> list[str]:
+    """The caveats on whatever this model does with these images, of the set at `path`."""
+    notes, seen = (
+        about_weights(checkpoint.notes) + [STAND_IN] * (path is None),
+        set(checkpoint.seen),
+    )
+    if familiar := sum(prints[record.image] in seen for record in records):
+        notes.append(f"The model was trained or validated on {familiar} of these images.")
+    return notes + model_labelled(path, records, checkpoint.preprocessing.channels == "rgbz")

@@ -1,18 +1,23 @@
 """`rgbz train`: one run for each job, then the table and the report for all of them."""
 
-import hashlib
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
-from pydantic import model_validator
+from omegaconf import DictConfig, OmegaConf
+from pydantic import ValidationError, model_validator
 
 from rgbz.commands.overrides import as_mapping, folder_name
+from rgbz.commands.report import report_on
 from rgbz.console import say
 from rgbz.formats.folders import absolute
-from rgbz.training.settings import RunSettings
+from rgbz.training.run_folder import clear_scraps
+from rgbz.training.settings import Logger, RunSettings
 
 
 class Config(RunSettings):
@@ -23,34 +28,38 @@ class Config(RunSettings):
         return _with_absolute_paths(values)
 
 
-def run(config: Config) -> None:
+def run(config: Config) -> Callable[[], object] | None:
     from rgbz.training.run import Job, train  # after the config is checked: torch takes seconds
+    from rgbz.training.tracking import group_of
 
     hydra = HydraConfig.get()
     choices = {k: v for k, v in hydra.runtime.choices.items() if v and not k.startswith("hydra")}
     overrides = as_mapping(list(hydra.overrides.task))
     named = [choices[group] for group in ("data", "backbone", "freeze")]
-    out = Path(config.out).resolve()
     job = Job(
         label=folder_name("-".join([*named, f"seed{config.seed}"])),
-        group=f"{out.name}-{hashlib.sha256(bytes(out)).hexdigest()[:6]}",
+        group=group_of(Path(config.out)),
         position=hydra.job.num if hydra.mode == RunMode.MULTIRUN else 0,
         overrides=overrides,
         choices=choices,
     )
-    train(config, job)
+    return None if train(config, job, wait=False) else partial(train, config, job)
 
 
-def finish(out: Path) -> None:
+def finish(config: DictConfig) -> None:
+    out = Path(str(config.out))
     if not any(out.glob("*/run.json")):
         return
-    from rgbz.study.report import write_report
     from rgbz.study.results import write_results_table
 
-    say(f"\n{write_results_table(out)}\n")
-    for finding in write_report(out, out):
-        say(finding)
-    say(f"Wrote {out / 'results.csv'} and {out / 'report.html'}")
+    try:
+        logger = Logger.model_validate(OmegaConf.to_container(config.logger, resolve=True))
+    except ValidationError:  # each job has said what is wrong
+        return
+    with FileLock(out / ".lock"):  # or a command that had listed fewer runs might write last
+        clear_scraps(out)
+        say(f"\n{write_results_table(out)}\n")
+        report_on(out, out, logger)
 
 
 def _with_absolute_paths(values: Any) -> Any:

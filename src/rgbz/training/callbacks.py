@@ -17,6 +17,7 @@ from rgbz.training.run_folder import RunFolder
 from rgbz.training.tracking import Tracker
 
 _MOST_SECONDS_UNSAVED = 270
+_MOST_SECONDS_BEFORE_VALIDATING = 30  # which nothing interrupts, and which may itself be long
 _STEPS_BETWEEN_LOGS = 20
 _STEPS_BEFORE_ESTIMATE = 3, 13  # the first few are slow, as kernels are built and memory is taken
 
@@ -35,8 +36,10 @@ class Saver(pl.Callback):
     def on_train_batch_end(self, trainer: pl.Trainer, module: Any, *_: Any) -> None:
         step = module.schedule.progress.step
         self._tick(module)
-        due = step - self._saved_step >= max(module.settings.trainer.max_steps // 10, 10)
-        due |= time.monotonic() - self._saved_at > _MOST_SECONDS_UNSAVED
+        due = step - self._saved_step >= max(module.settings.trainer.max_steps // 10, 2)
+        nearly = step + 1 == self._validation
+        most = _MOST_SECONDS_BEFORE_VALIDATING if nearly else _MOST_SECONDS_UNSAVED
+        due |= time.monotonic() - self._saved_at > most
         if due and step != self._validation and trainer.is_global_zero:
             self._save_last(module)
 

@@ -1,6 +1,7 @@
 """Training from where a run stands to its end, one Lightning fit for each stage."""
 
 import logging
+import os
 import signal
 import warnings
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from typing import Any
 import pytorch_lightning as pl
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.strategies import DDPStrategy
+from torch import distributed
 
 from rgbz import hardware
 from rgbz.checkpoint import Checkpoint
@@ -44,12 +46,12 @@ def fit(
         model.zero_grad()  # or a part that is now frozen would count in the gradients' norm
         freeze(model.train(), schedule.policy, settings.freeze.depth_filter)
         say(f"From step {schedule.progress.step}, {_what_trains(model)}")
-        with _quiet_lightning():
+        with quiet_lightning():
             trainer = _trainer(
                 settings.trainer, [Saver(folder, blank, monitor), Reporter(tracker, monitor)]
             )
             module, optimiser = DetectorModule(model, data, schedule, optimiser), None
-            with _plain_endings(trainer):
+            with plain_endings(trainer):
                 trainer.fit(module, datamodule=data)
         if settings.trainer.devices > 1:
             _resume(model, schedule, folder)
@@ -66,16 +68,32 @@ def _resume(model: MaskRCNN, schedule: Schedule, folder: RunFolder) -> dict[str,
     return last.resume["optimiser"]
 
 
+class _Spawned(DDPStrategy):
+    """DDP in spawned processes: the usual launcher would rerun the command line, sweep and all."""
+
+    def __init__(self) -> None:
+        super().__init__(start_method="spawn", find_unused_parameters=True, broadcast_buffers=False)
+        os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")  # for the processes to inherit
+
+    def setup_environment(self) -> None:
+        _no_banners()
+        warnings.filterwarnings("ignore", module="pytorch_lightning")
+        warnings.filterwarnings("ignore", "Grad strides do not match")
+        super().setup_environment()
+
+    def on_validation_start(self) -> None:
+        """Norms that train have their own statistics in each process. The first one's are saved."""
+        assert self.lightning_module is not None
+        for buffer in self.lightning_module.buffers():
+            distributed.broadcast(buffer, 0)
+
+
 def _trainer(settings: Trainer, callbacks: list[pl.Callback]) -> pl.Trainer:
     device = hardware.pick_device(settings.accelerator)
-    # The usual DDP launcher would rerun the command line, and with it a whole sweep.
-    spawned = DDPStrategy(
-        start_method="spawn", find_unused_parameters=True, broadcast_buffers=False
-    )
     return pl.Trainer(
         accelerator=device.type,
         devices=settings.devices,
-        strategy=spawned if settings.devices > 1 else "auto",
+        strategy=_Spawned() if settings.devices > 1 else "auto",
         plugins=[LightningEnvironment()],  # a Slurm job is one run, whatever its variables say
         precision=hardware.pick_precision(settings.precision, device),
         callbacks=callbacks,
@@ -101,25 +119,31 @@ def _what_trains(model: MaskRCNN) -> str:
     )
 
 
-@contextmanager
-def _quiet_lightning() -> Iterator[None]:
-    """Its banners and hints are about choices that rgbz has made on purpose."""
+def _no_banners() -> None:
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
+
+
+@contextmanager
+def quiet_lightning() -> Iterator[None]:
+    """Its banners and hints are about choices that rgbz has made on purpose."""
+    _no_banners()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pytorch_lightning")
         yield
 
 
 @contextmanager
-def _plain_endings(trainer: pl.Trainer) -> Iterator[None]:
+def plain_endings(trainer: pl.Trainer) -> Iterator[None]:
     """Lightning exits with 0 when killed, and other processes' errors come back as tracebacks."""
     try:
         yield
-    except SystemExit:
+    except SystemExit as ending:
         if trainer.received_sigterm:
             raise SystemExit(128 + signal.SIGTERM) from None
-        raise KeyboardInterrupt from None
+        if isinstance(ending.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise  # as from a launcher, whose status may ask for the job to be queued again
     except Exception as error:
         _, relayed, message = str(error).rpartition(f"{UserError.__module__}.UserError: ")
         if relayed:

@@ -11,7 +11,7 @@ from rgbz.training.settings import RunSettings
 
 _PACKAGE = Path(__file__).parents[1]
 # These cannot change what a run learns or scores.
-_ASIDE = {"analysis", "commands", "draw", "export", "labelling", "study", "cli.py"}
+_ASIDE = {"analysis", "commands", "draw", "export", "labelling", "prediction", "study", "cli.py"}
 
 
 def run_id(settings: RunSettings, records: Iterable[Record], weights: Path | None) -> str:
@@ -32,6 +32,7 @@ def run_id(settings: RunSettings, records: Iterable[Record], weights: Path | Non
 @cache
 def code_id() -> str:
     files = [f for f in _PACKAGE.rglob("*.py") if f.relative_to(_PACKAGE).parts[0] not in _ASIDE]
+    files.remove(_PACKAGE / "training" / "tracking.py")
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()[:12]
 
 

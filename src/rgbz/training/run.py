@@ -1,13 +1,14 @@
 """One run, from its settings to its finished folder."""
 
 import gc
+import shutil
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
 import yaml
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from rgbz import hardware
 from rgbz.checkpoint import Checkpoint
@@ -20,14 +21,14 @@ from rgbz.model.pretrained import locate
 from rgbz.training.datamodule import MixedData
 from rgbz.training.fitting import fit
 from rgbz.training.identity import code_id, run_id, split_id
-from rgbz.training.run_folder import RunFolder, RunInfo, SourceUse
+from rgbz.training.run_folder import RunFolder, RunInfo, SourceUse, clear_scraps
 from rgbz.training.schedule import Progress, Schedule
 from rgbz.training.scoring import headlines
 from rgbz.training.settings import RunSettings
 from rgbz.training.sources import Mix, assemble
 from rgbz.training.start import start
 from rgbz.training.testing import score
-from rgbz.training.tracking import Tracker, tracking
+from rgbz.training.tracking import ARM, Tracker, arm_of, tracking
 
 
 @dataclass(frozen=True)
@@ -41,65 +42,98 @@ class Job:
     choices: dict[str, str] = field(default_factory=dict)
 
 
-def train(settings: RunSettings, job: Job) -> RunFolder:
-    """Run it, resume it, or find it finished."""
+def train(settings: RunSettings, job: Job, wait: bool = True) -> RunFolder | None:
+    """Run it, resume it, or find it finished. None if another command has it, and not `wait`."""
     started = time.time()
     _check_devices(settings)
     hardware.keep_freed_memory()
     weights = locate(settings.init, settings.backbone.resnet)
+    if weights is not None and not weights.is_file():  # before anything is rendered
+        raise UserError(f"There is no file {weights}.")
     mix = assemble(settings.data)
     held_out = [record for record in mix.real.records if record.split != "train"]
     identity = run_id(settings, mix.records + held_out, weights)
-    out = Path(settings.out)
-    folder = RunFolder(next(out.glob(f"*-{identity}"), out / f"{job.label}-{identity}"))
-    if folder.finished:
-        say(f"Finished already: {folder.path}")
-        return folder
+    preparing = time.time() - started
+
+    folder = _folder(Path(settings.out), job.label, identity)
+    lock = FileLock(folder.path / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        doing = "Waiting for it" if wait else "Leaving it until last"
+        say(f"Another command is running {folder.path}. {doing}.")
+        if not wait:
+            return None
+        lock.acquire()
+    try:
+        if folder.finished:
+            folder.last.unlink(missing_ok=True)
+            say(f"Finished already: {folder.path}")
+        else:
+            _run(settings, job, mix, weights, folder, time.time() - preparing)
+    except UserError:
+        if set(folder.path.iterdir()) <= {folder.path / ".lock"}:  # it was refused at the start
+            shutil.rmtree(folder.path, ignore_errors=True)
+        raise
+    finally:
+        lock.release()
+    return folder
+
+
+def _folder(out: Path, label: str, identity: str) -> RunFolder:
+    """The same run may have been asked for in other words, and so have another label."""
+    path = next(out.glob(f"*-{identity}"), out / f"{label}-{identity}")
+    path.mkdir(parents=True, exist_ok=True)
+    return RunFolder(path)
+
+
+def _run(
+    settings: RunSettings,
+    job: Job,
+    mix: Mix,
+    weights: Path | None,
+    folder: RunFolder,
+    started: float,
+) -> None:
     gc.collect()  # a sweep's last job is held in Lightning's reference cycles
     model, blank = start(settings, mix, weights)
-    folder.path.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.path / ".lock"):  # another command may be running this very job
-        if folder.finished:
-            say(f"Finished already: {folder.path}")
-            return folder
-        _introduce(mix, blank.notes, folder)
-        for leftover in folder.path.glob(".partial-*"):
-            leftover.unlink()
-        write_text(folder.config, yaml.safe_dump(blank.config, sort_keys=False, allow_unicode=True))
-        data = MixedData(mix, settings, Schedule(settings, Progress()))
-        config = {**blank.config, "choices": job.choices, "notes": blank.notes}
-        with tracking(settings.logger, folder.path, job.group, config) as tracker:
-            earlier = fit(model, data, blank, folder, tracker)
-            best, steps = Checkpoint.load(folder.best), data.schedule.progress.step
-            _test(best, mix, settings, folder, tracker)
+    _introduce(mix, blank.notes, folder)
+    clear_scraps(folder.path)
+    write_text(folder.config, yaml.safe_dump(blank.config, sort_keys=False, allow_unicode=True))
+    data = MixedData(mix, settings, Schedule(settings, Progress()))
+    config = {**blank.config, "choices": job.choices, "notes": blank.notes}
+    config[ARM] = arm_of(settings, job.overrides)
+    with tracking(settings.logger, folder.path, job.group, config) as tracker:
+        earlier = fit(model, data, blank, folder, tracker)
+        best, steps = Checkpoint.load(folder.best), data.schedule.progress.step
         realised = data.realised_shares(steps)
-        info = RunInfo(
-            name=folder.path.name,
-            id=identity,
-            code=code_id(),
-            test_id=split_id(mix.real.split("test")),
-            started=started,
-            seconds=time.time() - started + earlier,
-            overrides=job.overrides,
-            choices=job.choices,
-            position=job.position,
-            seed=settings.seed,
-            steps=steps,
-            best_step=best.step,
-            channels=settings.data.channels,
-            classes=list(mix.classes),
-            sources={
-                name: SourceUse(
-                    images=len(records), share=mix.shares[name], realised=realised[name]
-                )
-                for name, records in mix.train.items()
-            },
-            stand_in=mix.stand_in,
-            notes=blank.notes,
-            thresholds=best.thresholds,
-        )
-        folder.finish(info)
-    return folder
+        sources = {
+            name: SourceUse(images=len(records), share=mix.shares[name], realised=realised[name])
+            for name, records in mix.train.items()
+        }
+        tracker.shares(sources)
+        _test(best, mix, settings, folder, tracker)
+    info = RunInfo(
+        name=folder.path.name,
+        id=folder.path.name.rpartition("-")[2],
+        code=code_id(),
+        test_id=split_id(mix.real.split("test")),
+        started=started,
+        seconds=time.time() - started + earlier,
+        overrides=job.overrides,
+        choices=job.choices,
+        position=job.position,
+        seed=settings.seed,
+        steps=steps,
+        best_step=best.step,
+        channels=settings.data.channels,
+        classes=list(mix.classes),
+        sources=sources,
+        stand_in=mix.stand_in,
+        notes=blank.notes,
+        thresholds=best.thresholds,
+    )
+    folder.finish(info)
 
 
 def _check_devices(settings: RunSettings) -> None:

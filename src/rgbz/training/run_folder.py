@@ -105,8 +105,21 @@ class RunFolder:
         write_json(self.path / "run.json", info.model_dump(), indent=2)
         self.last.unlink(missing_ok=True)
 
+    def refuse_as_out(self) -> None:
+        """For a command that writes files with the same names as a run's."""
+        if self.finished or self.last.exists():
+            raise UserError(
+                f"{self.path} is a run's folder, whose results would be lost. Choose another out=."
+            )
+
     def info(self) -> RunInfo:
         stored = json.loads((self.path / "run.json").read_bytes())
         if stored["format"] > FORMAT:
             raise UserError(f"{self.path} was written by a newer rgbz. Upgrade rgbz to open it.")
         return RunInfo.model_validate(stored)
+
+
+def clear_scraps(folder: Path) -> None:
+    """Remove what a killed process was in the midst of writing. Hold the folder's lock."""
+    for scrap in folder.glob(".partial-*"):
+        scrap.unlink()

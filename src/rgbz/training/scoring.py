@@ -16,7 +16,7 @@ from rgbz.formats.pixels import load_sample
 from rgbz.formats.results import write_results
 from rgbz.metrics.figures import Figures
 from rgbz.metrics.settings import MetricSettings
-from rgbz.metrics.summary import confusion, summarise
+from rgbz.metrics.summary import NO_DETECTION, TRUE_CLASS, confusion, summarise
 from rgbz.sample import Instances, Record, Sample
 
 _PICTURES = 12
@@ -50,6 +50,11 @@ class Scored:
     def confusion(self) -> list[dict[str, Any]]:
         return confusion(self.records, self.found, self.classes, self.settings)
 
+    @property
+    def names_other_classes(self) -> bool:
+        """Whether the detector took anything for a class that the data lacks."""
+        return not set(self.confusion[0]) <= {*self.classes, TRUE_CLASS, NO_DETECTION}
+
     @cached_property
     def examples(self) -> dict[str, tuple[Sample, Instances]]:
         """A few images, evenly spaced and so not chosen for looks, with their sure detections."""
@@ -68,6 +73,15 @@ class Scored:
             tiles = [comparison(sample, found) for sample, found in examples.values()]
             write_image(out / "overlays.jpg", grid(tiles, [caption + name for name in examples]))
         return figures
+
+
+def taken_for(confusion: Sequence[Mapping[str, Any]]) -> str:
+    """The confusion table as Dale's tables 2.4 and 2.5 have it: a row for each class detected."""
+    counts = {name: [row[name] for row in confusion] for name in confusion[0]}
+    truths, missed = counts.pop(TRUE_CLASS), counts.pop(NO_DETECTION)
+    commonest = sorted(counts, key=lambda name: (-sum(counts[name][:-1]), -counts[name][-1]))
+    rows = [[name, *counts[name]] for name in commonest if any(counts[name])]
+    return table(["detected as", *truths], [*rows, [NO_DETECTION, *missed[:-1], None]])
 
 
 def headlines(figures: Figures) -> str:

@@ -17,11 +17,6 @@ from rgbz.synth.settings import RenderSettings
 from rgbz.training.identity import Fingerprints
 from rgbz.training.settings import Data, RenderedSource, StoredSource
 
-STAND_IN_NOTE = (
-    "No real photos were given (data.real.path): validation and test images are a rendered "
-    "stand-in, and say nothing about real photos."
-)
-
 
 @dataclass(frozen=True)
 class Mix:
@@ -58,11 +53,6 @@ class Mix:
             for label in objects.labels[objects.has_mask & ~objects.crowd].tolist()
         }
         return tuple(self.classes[label] for label in sorted(labels))
-
-
-def about_weights(notes: Iterable[str]) -> list[str]:
-    """Those of a run's caveats that hold whatever data its model meets next."""
-    return [note for note in notes if note.startswith("init=")]
 
 
 def assemble(data: Data) -> Mix:

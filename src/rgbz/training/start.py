@@ -11,8 +11,9 @@ from rgbz.formats.coco_out import category_ids
 from rgbz.model.initial import IDLE_BLOCKS, initial_model, read_weights
 from rgbz.model.mask_rcnn import MaskRCNN
 from rgbz.model.settings import Architecture
+from rgbz.training import notes
 from rgbz.training.settings import RunSettings
-from rgbz.training.sources import STAND_IN_NOTE, Mix, about_weights
+from rgbz.training.sources import Mix
 
 
 def start(settings: RunSettings, mix: Mix, file: Path | None) -> tuple[MaskRCNN, Checkpoint]:
@@ -55,21 +56,18 @@ def start(settings: RunSettings, mix: Mix, file: Path | None) -> tuple[MaskRCNN,
         category_ids=category_ids(mix.real.split("test"), mix.classes),
         seen=sorted(inherited | mix.prints.of(stored + mix.real.split("val"))),
         tested=sorted(test),
-        notes=_notes(settings, mix, new) + about_weights(weights.notes if weights else ()),
+        notes=_notes(settings, mix, new) + notes.about_weights(weights.notes if weights else ()),
         config=settings.model_dump(mode="json"),
     )
     return model, blank
 
 
 def _notes(settings: RunSettings, mix: Mix, new: list[str]) -> list[str]:
-    notes = [STAND_IN_NOTE] * mix.stand_in
+    test, uses_depth = mix.real.split("test"), settings.data.channels == "rgbz"
+    said = [notes.STAND_IN] * mix.stand_in
     if IDLE_BLOCKS in new:
         trained = {"stage4", "none"} & set(settings.freeze.stages)
-        state = "its extra blocks are not pretrained" if trained else "frozen, it is ResNet-50"
-        notes.append(
-            f"init=r50 starts ResNet-101 from ResNet-50's weights: {state}, so this run says "
-            "nothing about a pretrained ResNet-101."
-        )
-    if settings.data.channels == "rgbz" and not any(r.depth for r in mix.real.split("test")):
-        notes.append("The test images have no depth, so this run says nothing about depth.")
-    return notes
+        said.append(notes.IDLE_BLOCKS_TRAINED if trained else notes.IDLE_BLOCKS_FROZEN)
+    if uses_depth and not any(record.depth for record in test):
+        said.append(notes.NO_TEST_DEPTH)
+    return said + notes.model_labelled(settings.data.real.path, test, uses_depth)

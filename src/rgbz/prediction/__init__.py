@@ -1,0 +1,1 @@
+"""Streaming an image, a folder or a video through a detector."""
