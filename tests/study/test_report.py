@@ -7,18 +7,26 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rgbz.study.comparisons import BY_IMAGE, COLUMNS, ONE_SEED, compare
+from rgbz.formats.coco_out import write_coco
+from rgbz.metrics.resampling import BY_IMAGE
+from rgbz.study.comparisons import COLUMNS, ONE_SEED, compare
 from rgbz.study.design import arms_of
 from rgbz.study.evidence import evidence_of
-from rgbz.study.report import build_report, save_report, write_report
+from rgbz.study.report import build_report, save_report
 from rgbz.study.runs import STAND_IN, find_runs
-from tests.metrics.scenes import objects
+from tests.metrics.scenes import CLASSES, objects
 from tests.study.sweeps import labelled_images, write_run
 
 
 def rows_of(path):
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def write_report(runs, out):
+    report = build_report(runs)
+    save_report(report, out)
+    return report.findings
 
 
 def comparisons_in(root):
@@ -159,6 +167,21 @@ def test_other_test_sets_older_runs_and_damaged_ones_are_kept_apart(tmp_path, re
     assert "comparisons" not in report.tables
     assert all(each.path.name in " ".join(report.notes) for each in (old, damaged, blank))
     assert len(report.results) == 5
+
+
+def test_model_labelled_test_masks_are_named_even_if_the_run_did_not_note_them(tmp_path):
+    records = labelled_images(tmp_path / "set", 4)
+    marks = [{"model_labelled": {"masks": [{"object": 0, "by": "some/sam"}]}}] * 4
+    write_coco(tmp_path / "set" / "annotations.json", records, CLASSES, image_extras=marks)
+    path = {"data.real.path": str(tmp_path / "set")}
+    for freeze in ("heads", "none"):
+        write_run(tmp_path / "runs", records, {"freeze": freeze}, config=path)
+
+    report = build_report(tmp_path / "runs")
+
+    (note,) = (line for line in report.findings if "model-labelled" in line)
+    assert "some/sam" in note
+    assert all(note in row["notes"] for row in report.tables["comparisons"])
 
 
 def test_users_text_stays_text(tmp_path):

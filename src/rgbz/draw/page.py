@@ -26,8 +26,8 @@ def counted(number: int, noun: str) -> str:
 class Table:
     """`rows` are for CSV files and dashboards. The page shows `shown` instead, if it is given.
 
-    A cell's second line is set small, and a cell that starts with one of `MARKS` is coloured. `heat`
-    shades counts by their share of the row.
+    A cell's second line is set small, and a cell that starts with one of `MARKS` is coloured.
+    `heat` shades counts by their share of the row.
     """
 
     name: str

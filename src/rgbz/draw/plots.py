@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
 from textwrap import fill
-from typing import Any
+from typing import Any, Self
 
 import matplotlib
 import numpy as np
@@ -55,6 +55,12 @@ class Series:
     high: ArrayLike | None = None
     x: ArrayLike = ()
     dashed: bool = False
+
+    @classmethod
+    def of(cls, label: str, intervals: Iterable[Any], x: ArrayLike = ()) -> Self:
+        """From things that have a `value`, a `low` and a `high`, which may be None."""
+        y, low, high = np.array([(each.value, each.low, each.high) for each in intervals], float).T
+        return cls(label, y, low, high, x)
 
 
 Panels = Mapping[str, Sequence[Series]]

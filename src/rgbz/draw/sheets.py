@@ -23,16 +23,6 @@ def contact_sheet(
     return grid([side_by_side(panels) for panels in rows], captions)
 
 
-def comparison_sheet(
-    samples: Iterable[Sample],
-    found: Sequence[Instances],
-    captions: Sequence[str] | None = None,
-    tile: int = TILE,
-) -> np.ndarray:
-    """uint8 [H, W, 3]: a `comparison` for each sample. All of `found` is drawn: threshold it."""
-    return grid([comparison(s, f, tile) for s, f in zip(samples, found, strict=True)], captions)
-
-
 def comparison(sample: Sample, found: Instances, tile: int = TILE) -> np.ndarray:
     """Truth, prediction and any depth, side by side. A name has one colour in both."""
     classes = tuple(dict.fromkeys(sample.instances.classes + found.classes))

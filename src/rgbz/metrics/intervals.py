@@ -27,21 +27,26 @@ class Interval:
             return 0
         return (self.low > 0) - (self.high < 0)
 
-    def clipped(self) -> Self:
-        """For a figure that cannot leave 0 to 1."""
+    def clipped(self, least: float = 0.0) -> Self:
+        """For a figure that cannot go over 1, nor under `least`."""
         if self.low is None or self.high is None:
             return self
-        return type(self)(self.value, max(self.low, 0.0), min(self.high, 1.0))
+        return type(self)(self.value, max(self.low, least), min(self.high, 1.0))
 
     def cell(self, form: str = ".3f") -> str:
         """For a table: the value, with its bounds on a second line."""
-        span = "" if self.low is None else f"\n{self.low:{form}} to {self.high:{form}}"
+        span = f"\n{self.low:{form}} to {self.high:{form}}" if self._wide else ""
         return f"{self.value:{form}}{span}"
 
     def words(self, form: str = ".3f") -> str:
         """For a sentence."""
-        span = "" if self.low is None else f", between {self.low:{form}} and {self.high:{form}}"
+        span = f", between {self.low:{form}} and {self.high:{form}}" if self._wide else ""
         return f"{self.value:{form}}{span}"
+
+    @property
+    def _wide(self) -> bool:
+        """Resampling a count of none, or of all, gives bounds that meet, and that mean nothing."""
+        return self.low is not None and self.high is not None and self.high - self.low > 1e-9
 
 
 def interval(figures: np.ndarray, groups: float) -> Interval:

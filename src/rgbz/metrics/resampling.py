@@ -9,13 +9,19 @@ from scipy.sparse import csr_array
 
 from rgbz.metrics.coco import RECALLS, Ranking
 from rgbz.metrics.f1 import f_score
-from rgbz.metrics.figures import defined_mean
+from rgbz.metrics.figures import defined_mean, ratio
+from rgbz.metrics.intervals import Interval, interval
 from rgbz.metrics.matching import Tally, tally
 from rgbz.metrics.shapes import Shapes, group_numbers
 from rgbz.sample import Record
 
 DRAWS = 500
+_FEWEST_TO_AGREE = 6  # fewer coins than this all fall alike more than one time in twenty
 FIGURES = ("AP50", "F1_tuned", "AP")
+BY_IMAGE = (
+    "Single images were resampled, as the test set is not divided into groups. If some show the "
+    "same scene, the intervals are too narrow: name the scenes with data.real.groups."
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,19 @@ class Resampling:
         weights = np.ones((len(records), 1 + DRAWS))
         weights[by_name, 1:] = drawn.T[groups]
         return cls(weights, count, len(records) ** 2 / (sizes**2).sum(), count == len(records))
+
+    def interval(self, figure: np.ndarray) -> Interval | None:
+        """Of one model's figure [1 + DRAWS], or a paired difference; None if it is undefined."""
+        if np.isnan(figure[0]):
+            return None
+        found = interval(figure[None], self.effective)
+        agree_by_luck = np.nanstd(figure) < 1e-9 and self.groups < _FEWEST_TO_AGREE
+        return Interval(found.value, None, None) if agree_by_luck else found
+
+
+def resampled_ratio(top: np.ndarray, bottom: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The ratio [draws] of the sums of two quantities [images]; NaN where the second sums to 0."""
+    return ratio(top @ weights, bottom @ weights)
 
 
 def resampled_figures(

@@ -61,10 +61,7 @@ def differences(
         for name in names
         if all(name in line.differences for line in lines)
     }
-    columns = [
-        Series(name, *np.array([(d.change.value, d.change.low, d.change.high) for d in c], float).T)
-        for name, c in cells.items()
-    ]
+    columns = [Series.of(name, (d.change for d in column)) for name, column in cells.items()]
     clear = np.array([[d.sign != 0 for d in column] for column in cells.values()])
     yield Picture(
         "differences",
@@ -158,8 +155,9 @@ def depth(study: Study) -> Iterator[Table]:
         yield Table(
             "depth_blanked",
             f"{counted(len(shown), 'RGB-Z run')}, with depth blanked",
-            "The same weights and test images, with all depth marked missing. A fall shows that "
-            "the model leans on depth. Whether depth helps is told by a comparison with RGB.",
+            "The same weights and test images, with all depth marked missing. A fall may only mean "
+            "that the model expects some depth to be there: `rgbz probe` tells whether it reads "
+            "it, and a comparison with RGB whether depth helps.",
             rows,
             shown,
         )
@@ -218,4 +216,6 @@ def _mean(runs: Sequence[Run], name: str) -> float | None:
 
 
 def _signed(difference: Difference | None) -> str | None:
-    return difference and MARKS[difference.sign] + difference.change.cell("+.3f")
+    if difference is None:
+        return None
+    return MARKS[difference.sign] + difference.change.cell("+.3f")

@@ -15,10 +15,6 @@ COLUMNS = (
     *("difference", "low", "high", "verdict", "seeds", "test_groups", "sentence", "notes"),
 )
 ONE_SEED = "With one seed, the interval covers only the test images: another seed may disagree."
-BY_IMAGE = (
-    "Single images were resampled, as the test set is not divided into groups. If some show the "
-    "same scene, the intervals are too narrow: name the scenes with data.real.groups."
-)
 
 
 @dataclass(frozen=True)

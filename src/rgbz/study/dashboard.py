@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rgbz.console import say
 from rgbz.files import write_text
@@ -40,31 +41,29 @@ def workspace(report: Report, entity: str, project: str, photos: bool) -> "Works
     from wandb_workspaces import workspaces as ws  # it imports wandb, which takes a second
     from wandb_workspaces.reports import v2 as wr
 
-    def panel(kind: str, keys: list[str]) -> object:
-        seeds = {"groupby": wr.Config(ARM), "groupby_aggfunc": "mean"}
-        if kind == "line":
-            return wr.LinePlot(title=keys[0], x="step", y=keys, groupby_rangefunc="stddev", **seeds)
-        if kind == "bar":
-            return wr.BarPlot(title=keys[0], metrics=keys, groupby_rangefunc="stddev", **seeds)
-        if kind == "table":
-            return wr.WeavePanelSummaryTable(table_name=keys[0])
-        return wr.MediaBrowser(title=keys[0], media_keys=keys)
-
+    seeds: Any = {"groupby": ARM, "groupby_aggfunc": "mean", "groupby_rangefunc": "stddev"}
+    make: dict[str, Callable[[str], Any]] = {
+        "line": lambda key: wr.LinePlot(title=key, x="step", y=[key], **seeds),
+        "bar": lambda key: wr.BarPlot(title=key, metrics=[key], **seeds),
+        "table": lambda key: wr.WeavePanelSummaryTable(table_name=key),
+        "media": lambda key: wr.MediaBrowser(title=key, media_keys=[key]),
+    }
     sections: dict[str, list] = {}
     for section, kind, key in _panels(report, photos):
-        sections.setdefault(section, []).append(panel(kind, [key]))
+        sections.setdefault(section, []).append(make[kind](key))
     groups = _groups(report)
     return ws.Workspace(
         entity=entity,
         project=project,
-        name=f"rgbz {ascii(groups[0])[1:-1]}",  # W&B refuses emoji here
+        name=re.sub(r"[^\w -]", "_", f"rgbz {groups[0]}"),  # the library refuses symbols here
         sections=[
             ws.Section(name=name, panels=panels, is_open=i < 3)
             for i, (name, panels) in enumerate(sections.items())
         ],
         settings=ws.WorkspaceSettings(x_axis="step", max_runs=len(report.runs) + 1),
         runset_settings=ws.RunsetSettings(
-            filters=ws.And(ws.Metric("Group").isin(groups)), groupby=[ws.Config(ARM)]
+            filters=f'Metric("Group") in [{", ".join(map(_literal, groups))}]',
+            groupby=[ws.Config(ARM)],
         ),
     )
 
@@ -103,6 +102,11 @@ def _groups(report: Report) -> list[str]:
             for run in report.runs
         )
     )
+
+
+def _literal(text: str) -> str:
+    """The library parses filters as Python, after rewriting operators even inside quotes."""
+    return "'" + "".join(f"\\U{ord(letter):08x}" for letter in text) + "'"
 
 
 def _saved(report: Report, entity: str, project: str, photos: bool, out: Path) -> str:

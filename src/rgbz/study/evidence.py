@@ -7,9 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rgbz.formats.read import read_source
 from rgbz.formats.results import read_results
-from rgbz.formats.settings import ReadSettings
 from rgbz.metrics.coco import rankings
 from rgbz.metrics.diagnosis import Diagnosis, diagnose
 from rgbz.metrics.resampling import FIGURES, Resampling, resampled_figures
@@ -54,7 +52,7 @@ class Evidence:
 
 
 def evidence_of(run: Run) -> Evidence:
-    truth = read_source(ReadSettings(path=str(run.folder.truth)), pixels=False)
+    truth = run.truth()
     found = read_results(run.folder.predictions, truth.records, truth.classes)
     settings = MetricSettings.model_validate(run.config["metrics"])
     tuned = run.info.thresholds

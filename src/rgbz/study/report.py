@@ -1,6 +1,7 @@
 """Finished runs to one self-contained page, with its tables as CSV."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -8,8 +9,9 @@ from rgbz.console import progress
 from rgbz.draw.page import Chapter, Exhibit, Page, Row, Table, counted
 from rgbz.errors import UserError
 from rgbz.files import write_csv, write_text
+from rgbz.metrics.resampling import BY_IMAGE
 from rgbz.study import answers
-from rgbz.study.comparisons import BY_IMAGE, COLUMNS, ONE_SEED, compare
+from rgbz.study.comparisons import COLUMNS, ONE_SEED, compare
 from rgbz.study.design import (
     arms_of,
     named_keys,
@@ -24,9 +26,13 @@ from rgbz.study.learning import learning
 from rgbz.study.mistakes import mistakes, worst_images
 from rgbz.study.results import result_rows
 from rgbz.study.runs import UNREADABLE, Run, find_runs, unreadable
+from rgbz.training.notes import model_labelled
 from rgbz.training.tracking import is_setting
 
-_TABLES = ("scores", "classes", "depth_blanked", "losses", "errors", "recall_by_size", "confusion")
+_TABLES = (
+    *("scores", "classes", "depth_blanked", "losses", "errors", "recall_by_size", "confusion"),
+    *("runs", "settings"),
+)
 
 
 @dataclass(frozen=True)
@@ -49,13 +55,6 @@ class Report(Page):
                 else:
                     prefix = f"test_set_{number}/" * (len(self.chapters) > 1)
                     yield replace(each, name=prefix + each.name)
-
-
-def write_report(runs: Path, out: Path, baseline: Mapping[str, str] | None = None) -> list[str]:
-    """Report on the finished runs under `runs`; return the findings as lines to print."""
-    report = build_report(runs, baseline)
-    save_report(report, out)
-    return report.findings
 
 
 def build_report(runs: Path, baseline: Mapping[str, str] | None = None) -> Report:
@@ -119,6 +118,7 @@ def save_report(report: Report, out: Path) -> None:
 def _chapter(study: Study, title: str) -> Chapter:
     first, test = study.runs[0], study.test
     caveats = [note for note in first.notes if all(note in run.notes for run in study.runs)]
+    caveats += [note for note in _labelling(first) if note not in caveats]
     caveats += [ONE_SEED] * all(len(arm.runs) == 1 for arm in study.arms)
     caveats += [BY_IMAGE] * (test.by_image and not first.info.stand_in)
     if test.by_image and first.info.stand_in:
@@ -152,6 +152,13 @@ def _chapter(study: Study, title: str) -> Chapter:
     values = {key: list(short_values(study.runs, key).values()) for key in named}
     shared = spelt({key: own[0] for key, own in values.items() if len(own) == 1})
     return Chapter(summary, findings, sections, caveats, shared, title)
+
+
+def _labelling(run: Run) -> list[str]:
+    """Older runs did not note model-labelled masks, but their data may still tell."""
+    with suppress(*UNREADABLE):
+        return model_labelled(run.config["data"]["real"]["path"], run.truth().records, depth=False)
+    return []
 
 
 def _runs_table(study: Study) -> Table:

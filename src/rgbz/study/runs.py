@@ -10,8 +10,11 @@ from typing import Any
 import yaml
 
 from rgbz.errors import UserError
+from rgbz.formats.read import read_source
+from rgbz.formats.settings import ReadSettings
 from rgbz.metrics.figures import Figures
 from rgbz.metrics.shapes import Kind
+from rgbz.sample import Source
 from rgbz.training.run_folder import RunFolder, RunInfo
 
 STAND_IN = "The test set is a stand-in: rendered images, which say nothing about real photos."
@@ -40,6 +43,10 @@ class Run:
                 return self.info.overrides.get(key, "null")
             node = node[part]
         return node if isinstance(node, str) else json.dumps(node, ensure_ascii=False)
+
+    def truth(self) -> Source:
+        """The test split's labels."""
+        return read_source(ReadSettings(path=str(self.folder.truth)), pixels=False)
 
     @property
     def keys(self) -> list[str]:

@@ -12,6 +12,7 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
+from time import monotonic
 from typing import Any
 from urllib.parse import urlparse
 
@@ -26,7 +27,7 @@ from rgbz.training.run_folder import SourceUse
 from rgbz.training.settings import Logger, RunSettings
 
 ARM, OVERLAYS = "arm", "test/overlays"
-_SECONDS_TO_CONNECT, _SECONDS_TO_UPLOAD = 30, 120
+_SECONDS_TO_CONNECT, _SECONDS_A_TABLE, _SECONDS_TO_UPLOAD = 30, 15, 120
 
 
 class Tracker:
@@ -38,7 +39,7 @@ class Tracker:
 
     def __init__(self) -> None:
         self.run: Any = None
-        self.online = self.pictures = False
+        self.online = self.pictures = self._stalled = False
         self._told: set[str] = set()
 
     def log(self, values: Mapping[str, Any]) -> None:
@@ -47,11 +48,16 @@ class Tracker:
                 self.run.log({key: value for key, value in values.items() if value is not None})
 
     def table(self, key: str, rows: Sequence[Mapping[str, Any]]) -> None:
-        if self.run is not None and rows:
+        if self.run is not None and rows and not self._stalled:
             with self.guarded():
+                start = monotonic()
                 columns = list(dict.fromkeys(column for row in rows for column in row))
                 cells = [[row.get(column) for column in columns] for row in rows]
                 self.log({key: _wandb().Table(columns, cells, allow_mixed_types=True)})
+                # Each table asks the service a question, and in an outage waits 19 s in vain.
+                self._stalled = self.online and monotonic() - start > _SECONDS_A_TABLE
+                if self._stalled:
+                    raise TimeoutError("it does not answer, so it gets no more tables")
 
     def shares(self, sources: Mapping[str, SourceUse]) -> None:
         """Each source's realised share of the samples, and a table of it beside the stated one."""
@@ -109,6 +115,8 @@ def tracking(
     """
     tracker, modes = Tracker(), _modes(settings)
     for mode in modes:
+        # An attempt that failed still holds its id, so the one after it needs another.
+        continues = command in ("train", "report") and mode == modes[0]
         with tracker.guarded():
             wandb = _wandb()
             folder.mkdir(parents=True, exist_ok=True)
@@ -118,7 +126,7 @@ def tracking(
                 group=settings.group or group,
                 name=folder.name if command == "train" else f"{command}-{folder.name}",
                 job_type=command,
-                id=_run_id(folder) if command in ("train", "report") else None,
+                id=_run_id(folder) if continues else None,
                 resume="allow" if mode == "online" else None,
                 config=config,
                 dir=folder,
