@@ -1,0 +1,1 @@
+"""What a trained model sees, and whether it uses its depth."""
