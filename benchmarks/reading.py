@@ -19,7 +19,7 @@ from rgbz.formats.depth import write_depth
 from rgbz.formats.results import read_results, write_results
 from rgbz.masks import Mask
 from rgbz.sample import DepthFile, Instances, Record
-from tests.formats.miniature import photo, read, save, stanford_frame
+from tests.formats.miniature import read, save, stanford_frame
 
 SIZE = (480, 640)
 OBJECTS, POINTS = 7.3, 24
@@ -43,6 +43,16 @@ def copies(make, folder, suffix, count):
     return paths
 
 
+def photos(folder, count):
+    """One JPEG with a comment of its own in each file, as training leaves out copies."""
+    paths = [folder / f"{i:012d}.jpg" for i in range(count)]
+    save(paths[0], np.zeros((*SIZE, 3), np.uint8))
+    start, rest = (whole := paths[0].read_bytes())[:2], whole[2:]
+    for path in paths:
+        path.write_bytes(start + b"\xff\xfe\x00\x0e" + path.stem.encode() + rest)
+    return paths
+
+
 def generate(kind, count, root):
     if kind == "stanford2d3ds":
         labels = ["<UNK>_0_<UNK>_0_0", *(f"wall_{i}_office_3_1" for i in range(9815))]
@@ -54,7 +64,7 @@ def generate(kind, count, root):
                 cv2.fillPoly(indices, [corners], int(RNG.integers(1, 9816)))
             stanford_frame(root, "1", frame // 50, frame, indices, indices + 512)
         return
-    images = copies(lambda path: photo(path, SIZE), root / "images", ".jpg", count)
+    images = photos(root / "images", count)
     if kind == "yolo":
         save(root / "data.yaml", f"names: {list(range(80))}")
         for image in images:

@@ -1,6 +1,7 @@
 """`rgbz evaluate`: score a checkpoint, or any detector's COCO results."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,7 +13,7 @@ from rgbz.console import say, table
 from rgbz.errors import UserError
 from rgbz.files import write_csv, write_text
 from rgbz.formats.folders import absolute
-from rgbz.formats.read import read_source
+from rgbz.formats.read import no_collection, read_source
 from rgbz.formats.settings import DepthSettings, ReadSettings
 from rgbz.metrics.settings import MetricSettings
 from rgbz.model.settings import Init
@@ -75,8 +76,9 @@ def run(config: Config) -> None:
     read = config.predictions or (config.checkpoint if config.tune else None)
     if read and Path(read).resolve() in [(out / n).resolve() for n in ("predictions.json", _TUNED)]:
         raise UserError(f"{read} would be overwritten. Choose another out=.")
-    scored, notes = _results(config) if config.predictions else _model(config)
-    say(headlines(scored.write(out, "stand-in " * (STAND_IN in notes))))
+    with no_collection() if config.predictions else nullcontext():
+        scored, notes = _results(config) if config.predictions else _model(config)
+        say(headlines(scored.write(out, "stand-in " * (STAND_IN in notes))))
     if scored.names_other_classes:
         say(f"\nAt a score of {config.metrics.score_threshold:g} or more:")
         say(taken_for(scored.confusion))

@@ -20,6 +20,8 @@ _VERBATIM = {"path", "out", "checkpoint", "predictions", "input", "runs", "meshe
 
 def for_hydra(argument: str, sweep: bool) -> str:
     """One command-line argument, quoted where Hydra would refuse or misread it."""
+    # A source takes more keys than its preset lists, and nobody should need to know which it does.
+    argument = re.sub(r"^\+(?=data\.)", "++", argument)
     key, equals, value = argument.partition("=")
     if not equals or key.startswith("-") or value == "null":
         return argument

@@ -29,8 +29,11 @@ class Config(RunSettings):
 
 
 def run(config: Config) -> Callable[[], object] | None:
-    from rgbz.training.run import Job, train  # after the config is checked: torch takes seconds
-    from rgbz.training.tracking import group_of
+    from rgbz.formats.read import no_collection
+
+    with no_collection():  # only after the config is checked, as torch takes seconds
+        from rgbz.training.run import Job, train
+        from rgbz.training.tracking import group_of
 
     hydra = HydraConfig.get()
     choices = {k: v for k, v in hydra.runtime.choices.items() if v and not k.startswith("hydra")}

@@ -36,7 +36,7 @@ def read_source(
     reading = Reading(_tree(settings), settings, pixels)
     layout, files = recognise(reading.tree, settings.format)
     # Numbers that overflow are reported with their annotation, so NumPy need not warn.
-    with _no_collection(), np.errstate(all="ignore"):
+    with no_collection(), np.errstate(all="ignore"):
         entries = list(progress(layout.read(files, reading), "Reading labels"))
         _finish_layout(entries, layout, reading)
         names = final_names(entries, reading) if entries else {}
@@ -74,7 +74,7 @@ def _tree(settings: ReadSettings) -> Tree:
 
 
 @contextmanager
-def _no_collection() -> Iterator[None]:
+def no_collection() -> Iterator[None]:
     """Millions of new objects, none in a cycle, would have the collector take half the time."""
     was_on = gc.isenabled()
     gc.disable()

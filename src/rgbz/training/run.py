@@ -3,6 +3,8 @@
 import gc
 import shutil
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from rgbz.detector import Detector
 from rgbz.errors import UserError
 from rgbz.files import write_text
 from rgbz.formats.coco_out import write_coco
+from rgbz.formats.read import no_collection
 from rgbz.model.pretrained import locate
 from rgbz.training.datamodule import MixedData
 from rgbz.training.fitting import fit
@@ -50,9 +53,10 @@ def train(settings: RunSettings, job: Job, wait: bool = True) -> RunFolder | Non
     weights = locate(settings.init, settings.backbone.resnet)
     if weights is not None and not weights.is_file():  # before anything is rendered
         raise UserError(f"There is no file {weights}.")
-    mix = assemble(settings.data)
-    held_out = [record for record in mix.real.records if record.split != "train"]
-    identity = run_id(settings, mix.records + held_out, weights)
+    with _set_aside():
+        mix = assemble(settings.data)
+        held_out = [record for record in mix.real.records if record.split != "train"]
+        identity = run_id(settings, mix.records + held_out, weights)
     preparing = time.time() - started
 
     folder = _folder(Path(settings.out), job.label, identity)
@@ -80,6 +84,19 @@ def train(settings: RunSettings, job: Job, wait: bool = True) -> RunFolder | Non
     return folder
 
 
+@contextmanager
+def _set_aside() -> Iterator[None]:
+    """Hide what is made here from the collector, until the next job: labels are slow to scan."""
+    if gc.get_freeze_count():
+        gc.unfreeze()
+        gc.collect()  # a sweep's last job is held in Lightning's reference cycles
+    with no_collection():
+        try:
+            yield
+        finally:
+            gc.freeze()
+
+
 def _folder(out: Path, label: str, identity: str) -> RunFolder:
     """The same run may have been asked for in other words, and so have another label."""
     path = next(out.glob(f"*-{identity}"), out / f"{label}-{identity}")
@@ -95,7 +112,6 @@ def _run(
     folder: RunFolder,
     started: float,
 ) -> None:
-    gc.collect()  # a sweep's last job is held in Lightning's reference cycles
     model, blank = start(settings, mix, weights)
     _introduce(mix, blank.notes, folder)
     clear_scraps(folder.path)

@@ -80,7 +80,9 @@ def taken_for(confusion: Sequence[Mapping[str, Any]]) -> str:
     counts = {name: [row[name] for row in confusion] for name in confusion[0]}
     truths, missed = counts.pop(TRUE_CLASS), counts.pop(NO_DETECTION)
     commonest = sorted(counts, key=lambda name: (-sum(counts[name][:-1]), -counts[name][-1]))
-    rows = [[name, *counts[name]] for name in commonest if any(counts[name])]
+    rows = [[name, *counts[name]] for name in commonest if any(counts[name][:-1])]
+    if others := [row[-1] for row in counts.values() if row[-1] and not any(row[:-1])]:
+        rows.append([f"{len(others)} more", *[0] * (len(truths) - 1), sum(others)])
     return table(["detected as", *truths], [*rows, [NO_DETECTION, *missed[:-1], None]])
 
 

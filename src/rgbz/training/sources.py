@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from rgbz.console import say
 from rgbz.data.mixing import resolve_shares
 from rgbz.data.splits import subset, with_splits
+from rgbz.draw.set_sheet import SHEET, write_sheet
 from rgbz.errors import UserError
 from rgbz.formats.classes import class_key
 from rgbz.formats.problems import summarise
@@ -93,7 +94,7 @@ def real_source(data: Data) -> Source:
     settings: ReadSettings = data.real
     if settings.path is None:
         wanted = RenderSettings(count=data.stand_in_images, size=data.size, stand_in=True)
-        settings = settings.model_copy(update={"path": str(cached_set(wanted))})
+        settings = settings.model_copy(update={"path": _cached(wanted)})
     source = read_and_tell(settings, "real")
     if not any(len(record.instances) for record in source.records):
         raise UserError(f"{settings.path} holds no labelled objects.")
@@ -119,7 +120,15 @@ def _render(
     renamed = {each: (settings.rename or {}).get(each, each) for each in offered}
     shared = _in_common(name, renamed.values(), classes)
     drawn = [each for each in offered if renamed[each] in shared]
-    return str(cached_set(RenderSettings(**{**keys, "classes": drawn, "size": size}), like))
+    return _cached(RenderSettings(**{**keys, "classes": drawn, "size": size}), like)
+
+
+def _cached(settings: RenderSettings, like: Sequence[Record] = ()) -> str:
+    folder = cached_set(settings, like)
+    if not (folder / SHEET).exists():
+        write_sheet(folder, read_source(ReadSettings(path=str(folder)), pixels=False).records)
+        say(f"Look at {folder / SHEET}")
+    return str(folder)
 
 
 def _joined(source: Source, classes: tuple[str, ...]) -> list[Record]:
