@@ -30,7 +30,7 @@ vae:
   latents: 256 # a multiple of 64
   width: 64 # channels in the finer layers
   kl_weight: 1 # the loss is 128 x 128 times the mean cross-entropy, plus this times the mean KL
-  steps: 3000
+  steps: 2400
   batch_size: 16
   lr: 0.01 # for Muon; it falls to zero
   validation: 0.15 # the share of each source's images that is held out, in whole groups

@@ -3,6 +3,7 @@
 Each figure is taken on equally many pictures of both sides, and ignores pairs of one group.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,46 +14,54 @@ from rgbz.metrics.intervals import Interval
 FIGURES = ("KID", "coverage", "accuracy")
 NEIGHBOURS = 3
 _RIDGE = 0.1
+_LEAST_COMMON = 20
 
 
 @dataclass(frozen=True)
 class Distance:
-    """Each of FIGURES, and how many pictures of each side a draw had on average."""
+    """Each of FIGURES, and how many pictures a side coverage and accuracy were taken on."""
 
     figures: dict[str, Interval]
     pictures: int
 
 
-def distance(
+def distances(
     features: np.ndarray,
     groups: np.ndarray,
     real: np.ndarray,
-    other: np.ndarray | None,
+    others: Sequence[np.ndarray],
     draws: int,
     seed: int = 0,
-) -> Distance | None:
-    """From the rows `real` of features [N, D] to the rows `other`; None if there are too few.
+) -> list[Distance | None]:
+    """From the rows `real` of features [N, D]: to their own other half, then to each of `others`.
 
-    With no `other`, this is the baseline: from one half of the real rows to the other.
+    A distance is None where a side has too few groups.
     """
-    pairs = paired_halves(groups, real, other, draws, seed)
-    rows = [_figures(features[pair.ravel()], groups[pair]) for pair in pairs]
-    count = fewest_groups(groups, real, other)
-    found = [over_halves(each, count) for each in np.reshape(rows, (-1, 3)).T]
-    figures = {
-        name: each if name == "KID" else each.clipped()
-        for name, each in zip(FIGURES, found, strict=True)
-        if each
-    }
-    return Distance(figures, round(np.mean([pair.shape[1] for pair in pairs]))) if figures else None
+    sides = None, *others
+    drawn = [paired_halves(groups, real, side, draws, seed) for side in sides]
+    # KID is unbiased at any size. The other two move with it, so all sides get the smallest's.
+    sizes = [round(np.mean([pair.shape[1] for pair in pairs])) if pairs else 0 for pairs in drawn]
+    common = max(min(filter(None, sizes), default=0), _LEAST_COMMON)
+    found = []
+    for side, pairs, size in zip(sides, drawn, sizes, strict=True):
+        rows = np.reshape([_figures(features, groups, pair, common) for pair in pairs], (-1, 3))
+        count = fewest_groups(groups, real, side)
+        figures = {
+            name: each if name == "KID" else each.clipped()
+            for name, values in zip(FIGURES, rows.T, strict=True)
+            if (each := over_halves(values, count))
+        }
+        found.append(Distance(figures, min(size, common)) if figures else None)
+    return found
 
 
-def kid(products: np.ndarray, groups: np.ndarray) -> float:
+def kid(features: np.ndarray, groups: np.ndarray) -> float:
     """The unbiased squared MMD under the kernel (x·y / D + 1)³.
 
-    `products` [2n, 2n] holds x·y / D, real rows first, and `groups` is [2, n].
+    `features` is [2n, D], with the real rows first, and `groups` is [2, n].
     """
-    n, kernel = groups.shape[1], np.square(products + 1) * (products + 1)
+    linear = features @ features.T / features.shape[1] + 1
+    n, kernel = groups.shape[1], np.square(linear) * linear
     within = [
         block[side[:, None] != side].mean(dtype=float)
         for block, side in zip((kernel[:n, :n], kernel[n:, n:]), groups, strict=True)
@@ -95,10 +104,15 @@ def squared_distances(these: np.ndarray, those: np.ndarray) -> np.ndarray:
     return np.maximum(lengths - 2 * these @ those.T, 0)
 
 
-def _figures(features: np.ndarray, groups: np.ndarray) -> tuple[float, ...]:
-    if min(len(np.unique(side)) for side in groups) <= NEIGHBOURS:
+def _figures(
+    features: np.ndarray, groups: np.ndarray, pair: np.ndarray, common: int
+) -> tuple[float, ...]:
+    fewer = pair[:, :common]
+    if min(len(np.unique(side)) for side in groups[fewer]) <= NEIGHBOURS:
         return (np.nan,) * 3
-    products = features @ features.T / features.shape[1]
-    lengths = products.diagonal()
-    squared = np.maximum(lengths[:, None] + lengths - 2 * products, 0)
-    return kid(products, groups), coverage(squared, groups), accuracy(squared, groups)
+    squared = squared_distances(features[fewer.ravel()], features[fewer.ravel()])
+    return (
+        kid(features[pair.ravel()], groups[pair]),
+        coverage(squared, groups[fewer]),
+        accuracy(squared, groups[fewer]),
+    )

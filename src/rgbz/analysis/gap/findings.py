@@ -15,7 +15,7 @@ from rgbz.draw.page import Exhibit, Finding, Row, Table
 from rgbz.metrics.intervals import Interval
 
 _SPACES = {"dinov2": "DINOv2's space", "vae": "the VAE's space"}
-_FORMS = {"KID": ".3f", "coverage": ".2f", "accuracy": ".2f"}
+_FORMS = {"dinov2": ".2f", "vae": ".3f"}
 
 
 def where(view: View, space: Space) -> str:
@@ -26,9 +26,9 @@ def findings(measures: Measures, space: Space) -> list[Finding]:
     """How far each source is in this space, what the spaces cluster by, and what the VAE loses."""
     found = [_how_far(measures, source, space) for source in measures.sources[1:]]
     if sentences := list(_clustered_by(measures)):
-        found.append(Finding("What do the spaces cluster by?", sentences))
+        found.append(Finding("What the spaces cluster by, from 0 to 1", sentences))
     if sentences := list(_survived(measures)):
-        found.append(Finding("Does the VAE keep what the detector needs?", sentences))
+        found.append(Finding("What the detector finds after the VAE", sentences))
     return found
 
 
@@ -40,8 +40,8 @@ def distance_tables(measures: Measures) -> list[Exhibit]:
         "own other half. KID is 0 for like sets, and is comparable only within one space. Coverage "
         f"is the share of {real} pictures with a render among their {distances.NEIGHBOURS} nearest "
         "neighbours: about 0.88 for like sets. Accuracy is a classifier's at telling the two apart "
-        "on held-out groups: 0.5 for like sets, and otherwise it grows with the pictures a side. "
-        f"A figure needs {LEAST_GROUPS} groups on each side."
+        "on held-out groups: 0.5 for like sets. Those two depend on the pictures a side, which the "
+        f"smallest source sets for all. A figure needs {LEAST_GROUPS} groups on each side."
     )
     shown = [
         {"space": key.space, "view": key.view} | _distance_row(key, measures) for key in overall
@@ -123,12 +123,12 @@ def about_outlines(views: Views) -> list[str]:
     checked = f" Where there are masks, their mean IoU is {np.mean(ious):.2f}." if ious else ""
     return [
         "Some objects have only boxes, so all cut-outs follow outlines that were estimated from "
-        f"colour.{checked} `rgbz label using=boxes` makes better ones."
+        f"colour.{checked} For better ones, first add masks with rgbz label using=boxes."
     ]
 
 
 def _how_far(measures: Measures, source: str, space: Space) -> Finding:
-    real = measures.sources[0]
+    real, form = measures.sources[0], _FORMS[space]
     sentences, notes, signs = [], [], []
     for view in dict.fromkeys(key.view for key in measures.distances):
         found, baseline = (measures.distances[Comparison(view, space, s)] for s in (source, real))
@@ -138,9 +138,9 @@ def _how_far(measures: Measures, source: str, space: Space) -> Finding:
         kid, coverage, accuracy = found.figures.values()
         signs.append(kid.sign)
         sentences.append(
-            f"As {view}: KID {kid.words()}. It covers {coverage.value:.0%} of the {real} pictures, "
-            f"where others of those cover {baseline.figures['coverage'].value:.0%}, and is told "
-            f"from them {accuracy.value:.0%} of the time."
+            f"As {view}: KID {kid.words(form)}. It covers {coverage.value:.0%} of the {real} "
+            f"pictures (baseline {baseline.figures['coverage'].value:.0%}), and a classifier is "
+            f"{accuracy.value:.0%} right."
         )
         classes = sorted(
             (each.figures["KID"].value, key.name)
@@ -150,11 +150,11 @@ def _how_far(measures: Measures, source: str, space: Space) -> Finding:
         if len(classes) > 1 and kid.sign > 0:
             (least, nearest), (most, farthest) = classes[0], classes[-1]
             notes.append(
-                f"As {view}, KID by class runs from {least:.3f} for {nearest} to {most:.3f} for "
-                f"{farthest}."
+                f"As {view}, KID by class runs from {least:{form}} for {nearest} to "
+                f"{most:{form}} for {farthest}."
             )
     verdict = "too few to say" if not signs else "a clear gap" if 1 in signs else "no clear gap"
-    title = f"How far is {source} from {real}, in {_SPACES[space]}?"
+    title = f"From {real} to {source}, in {_SPACES[space]}"
     return Finding(title, sentences, notes, verdict)
 
 
@@ -177,7 +177,8 @@ def _survived(measures: Measures) -> Iterator[str]:
 def _distance_row(key: Comparison, measures: Measures) -> Row:
     found = measures.distances[key]
     baseline = key.source == measures.sources[0]
-    cells = {name: found and found.figures[name].cell(form) for name, form in _FORMS.items()}
+    forms = dict.fromkeys(distances.FIGURES, ".2f") | {"KID": _FORMS[key.space]}
+    cells = {name: found and found.figures[name].cell(form) for name, form in forms.items()}
     return {
         "to": f"{key.source} (baseline)" if baseline else key.source,
         **cells,

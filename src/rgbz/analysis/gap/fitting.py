@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 import pytorch_lightning as pl
 import torch
@@ -16,16 +17,16 @@ from tqdm import tqdm
 from rgbz import hardware
 from rgbz.analysis.gap.settings import GapSettings
 from rgbz.analysis.gap.vae import Losses, Vae
-from rgbz.analysis.gap.views import Group, Pictures, group_of
+from rgbz.analysis.gap.views import SIDE, Group, Pictures, group_of
 from rgbz.console import progress
 from rgbz.errors import UserError
 from rgbz.sample import Record
-from rgbz.training.fitting import _plain_endings as plain_endings
-from rgbz.training.fitting import _quiet_lightning as quiet_lightning
+from rgbz.training.fitting import plain_endings, quiet_lightning
 from rgbz.training.tracking import Tracker
 
 _VALIDATIONS = 20
 _VALIDATION_BATCHES = 12
+_SHIFT = 8  # pixels: half a cell of latents
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def fit(views: Sequence[Pictures], settings: GapSettings, tracker: Tracker) -> F
             barebones=True,
         )
         with plain_endings(trainer):
-            training = _batches(views, [~each for each in unseen], steps, size, rng)
+            training = _batches(views, [~each for each in unseen], steps, size, rng, moved=True)
             trainer.fit(vae, training, torch.utils.data.DataLoader(validation, batch_size=None))  # type: ignore[arg-type]
     return Fitted(vae.to(device).eval().requires_grad_(False), held_out, history.rows)
 
@@ -124,6 +125,7 @@ def _batches(
     count: int,
     size: int,
     rng: np.random.Generator,
+    moved: bool = False,
 ) -> Iterator[Tensor]:
     """Real pictures come as often as renders, or the latents would describe renders alone."""
     pools = [
@@ -134,7 +136,15 @@ def _batches(
     ]
     for _ in range(count):
         chosen = (pools[i] for i in rng.integers(len(pools), size=size))
-        yield torch.from_numpy(np.stack([pixels[rng.choice(pool)] for pixels, pool in chosen]))
+        batch = [pixels[rng.choice(pool)] for pixels, pool in chosen]
+        yield torch.from_numpy(np.stack([_moved(p, rng) for p in batch] if moved else batch))
+
+
+def _moved(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Flipped and shifted at random, or a few hundred photos would be learnt by heart."""
+    (top, left), (down, across) = rng.integers(2 * _SHIFT, size=2), rng.choice([1, -1], 2)
+    padded = cv2.copyMakeBorder(picture, _SHIFT, _SHIFT, _SHIFT, _SHIFT, cv2.BORDER_REFLECT)
+    return padded[top : top + SIDE, left : left + SIDE][::down, ::across]
 
 
 class _History(pl.Callback):

@@ -2,8 +2,7 @@
 root.innerHTML = `
   <style>
     .map-choices, .map-keys { display: flex; flex-wrap: wrap; gap: .3rem 1rem; margin: .5rem 0; font-size: .9rem; }
-    .map-keys { gap: .3rem; }
-    .map-keys button { padding: .1rem .6rem; border: 1px solid #e1e4e9; border-radius: 1rem; background: white; font: inherit; cursor: pointer; }
+    .map-keys button { margin: .1rem; padding: .1rem .6rem; border: 1px solid #e1e4e9; border-radius: 1rem; background: white; font: inherit; cursor: pointer; }
     .map-keys button[aria-pressed=false] { opacity: .45; text-decoration: line-through; }
     .map-keys i { display: inline-block; width: .7rem; height: .7rem; margin-right: .35rem; border-radius: 50%; }
     .map-stage { position: relative; }
@@ -38,11 +37,10 @@ const colour = choice("Colour by", Object.keys(data.colours), () => { listKeys()
 const marks = choice("Show", ["thumbnails", "dots"], draw);
 
 function listKeys() {
-  const buttons = Object.entries(data.colours).flatMap(([key, palette]) => palette.map(([name, shade]) => {
+  const buttonsFor = (key, palette) => palette.map(([name, shade]) => {
     const button = document.createElement("button"), dot = document.createElement("i");
     dot.style.background = shade;
     button.append(...(key === colour.value ? [dot] : []), name);
-    button.title = key;
     button.ariaPressed = !hidden[key].has(name);
     button.addEventListener("click", () => {
       if (!hidden[key].delete(name)) hidden[key].add(name);
@@ -50,8 +48,12 @@ function listKeys() {
       draw();
     });
     return button;
+  });
+  root.querySelector(".map-keys").replaceChildren(...Object.entries(data.colours).map(([key, palette]) => {
+    const line = document.createElement("div");
+    line.append(`${key}: `, ...buttonsFor(key, palette));
+    return line;
   }));
-  root.querySelector(".map-keys").replaceChildren(...buttons);
 }
 
 function paste(pen, i, x, y, size) {

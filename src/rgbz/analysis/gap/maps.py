@@ -1,7 +1,9 @@
 """Each space on a plane, by PCA and then UMAP (Dale 2020, 4.3), to explore and as plots."""
 
+import os
 import warnings
 from collections.abc import Mapping
+from importlib.util import find_spec
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -29,18 +31,23 @@ _BACKGROUNDS = {
 }
 
 
-def load_umap() -> Any:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ImportWarning)  # about TensorFlow, which is not needed
-        return require("umap", extra="gap")
+def check_umap() -> None:
+    """Say now if it is missing. Importing it compiles code for many seconds, so that waits."""
+    if find_spec("umap") is None:
+        _umap()
 
 
 def planes(features: np.ndarray, seed: int) -> dict[str, np.ndarray]:
     """Features [N, D] as points [N, 2], for "UMAP" and for "PCA"."""
     centred = features - features.mean(axis=0)
     components = centred @ np.linalg.svd(centred, full_matrices=False)[2][:_COMPONENTS].T
-    umap = load_umap().UMAP(
-        min(_NEIGHBOURS, len(features) - 1), init="pca", n_epochs=200, random_state=seed, n_jobs=1
+    umap = _umap().UMAP(
+        n_neighbors=min(_NEIGHBOURS, len(features) - 1),
+        init="pca",
+        n_epochs=200,
+        random_state=seed,
+        n_jobs=1,
+        compatibility_layout=True,
     )
     return {"UMAP": umap.fit_transform(components), "PCA": components[:, :2]}
 
@@ -90,6 +97,14 @@ def exhibits(
     )
     stills = (_still(view, each, colours) for view, each in data.items())
     return [explorer, *stills]
+
+
+def _umap() -> Any:
+    # On OpenMP, which it shares with torch, numba would override the user's number of threads.
+    os.environ.setdefault("NUMBA_THREADING_LAYER", "workqueue")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ImportWarning)  # about TensorFlow, which is not needed
+        return require("umap", extra="gap")
 
 
 def _described(pictures: Pictures, rows: np.ndarray) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rgbz.analysis.gap.clusters import clustering
 from rgbz.analysis.gap.detection import Survival
-from rgbz.analysis.gap.distances import FIGURES, Distance, distance
+from rgbz.analysis.gap.distances import FIGURES, Distance, distances
 from rgbz.analysis.gap.settings import GapSettings, Space, View
 from rgbz.analysis.gap.views import Pictures
 from rgbz.console import progress
@@ -66,9 +66,9 @@ def measure(views: Mapping[View, Pictures], features: Features, settings: GapSet
         for name in (None, *sorted(set(pictures.names[pictures.real].tolist()))):
             among = True if name is None else pictures.names == name
             real, *others = (np.flatnonzero(among & (pictures.sources == s)) for s in sources)
-            for source, other in zip(sources, (None, *others), strict=True):
-                found = distance(values, pictures.groups, real, other, *how)
-                measures.distances[Comparison(view, space, source, name)] = found
+            found = distances(values, pictures.groups, real, others, *how)
+            keys = (Comparison(view, space, source, name) for source in sources)
+            measures.distances.update(zip(keys, found, strict=True))
         labels = {
             "background": pictures.backgrounds,
             "class": pictures.names,

@@ -14,7 +14,7 @@ from rgbz.draw.sheets import grid, side_by_side
 STEPS_BETWEEN = 9
 _EACH = 4
 _CLASSES_SHOWN = 6
-_CURVES = {"loss": "Loss", "excess": "Cross-entropy above a perfect copy's", "kl": "KL term"}
+_CURVES = {"loss": "Loss", "excess": "Above a perfect copy's", "kl": "KL term"}
 
 
 def exhibits(fitted: Fitted, views: Mapping[View, Pictures], seed: int) -> list[Exhibit]:

@@ -37,7 +37,7 @@ def analyse(settings: GapSettings) -> Page:
     out = Path(settings.out)
     # Whatever could be missing is loaded first, since rendering and training take minutes.
     if settings.map_points:
-        maps.load_umap()
+        maps.check_umap()
     detector = None
     if settings.checkpoint is not None:
         detector = Detector.load(settings.checkpoint, settings.device, settings.precision)
