@@ -1,3 +1,4 @@
 # No pretraining. The backbone's norms train along with it, and it needs freeze=none.
 defaults: [imagenet, _self_]
 name: random
+backbone_lr: 1

@@ -1,5 +1,6 @@
 # torchvision's own counts, for comparing like with like.
 defaults: [tuned, _self_]
+width: 256
 rois: 512
 shaken_truths: 0
 mask_rois: 128

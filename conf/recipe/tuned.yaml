@@ -1,4 +1,5 @@
-# Fewer proposals and RoIs than torchvision takes, for more steps in the same time.
+# Narrower heads, and fewer proposals and RoIs, than torchvision has, for more steps in the same time.
+width: 96 # channels in the FPN and the heads; weights that include those keep their own
 anchor_samples: 256 # anchors an image that the RPN learns from
 rois: 128 # RoIs an image that the box head learns from
 positive_share: 0.25 # the most share of those that are objects

@@ -12,7 +12,7 @@ THRESHOLD = 0.64
 
 def checkpoint(channels="rgb", size=64, depth_range=None, **changes):
     few = ("recipe.detections=5", "recipe.test_proposals.per_image=16")
-    model = miniature.model(channels, **changes)
+    model = miniature.model(channels, "tuned", **changes)
     with torch.no_grad():
         if channels == "rgbz":
             model.backbone.depth_filter.normal_(std=0.05)

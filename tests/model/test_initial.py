@@ -108,6 +108,14 @@ def test_a_checkpoint_of_the_same_classes_is_taken_whole(checkpoint):
     assert model.architecture.masked == miniature.CLASSES
 
 
+def test_a_whole_detector_keeps_its_width_whatever_the_recipe(checkpoint):
+    narrow = miniature.architecture("rgbz", "tuned")
+    init = miniature.settings().init
+    model, new = initial_model(narrow, read_weights(checkpoint[0]), init)
+    assert (narrow.recipe.width, model.architecture.recipe.width, new) == (96, 256, [])
+    assert model.architecture.recipe.rois == narrow.recipe.rois
+
+
 def test_other_classes_of_the_same_number_get_new_predictors(checkpoint):
     model, new = start(checkpoint[0], channels="rgbz", classes=("disc", "ring"), masked=())
     assert new == ["class, box and mask predictors"]

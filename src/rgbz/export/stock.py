@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 from torchvision.models.detection import MaskRCNN
 from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.models.detection.backbone_utils import resnet_fpn_backbone
@@ -12,7 +13,9 @@ from torchvision.models.detection.backbone_utils import resnet_fpn_backbone
 from rgbz.checkpoint import Checkpoint, save_tensors
 from rgbz.data.batching import MEAN, STD
 from rgbz.files import write_json
+from rgbz.model import mask_rcnn
 from rgbz.model.conversion import to_torchvision
+from rgbz.model.settings import STOCK_WIDTH, Architecture
 
 CARD_FORMAT = 1
 _STOCK_EPS = 1e-5
@@ -71,7 +74,7 @@ def stock_model(checkpoint: Checkpoint) -> MaskRCNN:
 def stock_weights(checkpoint: Checkpoint) -> dict[str, Tensor]:
     """Right for either of torchvision's norms at its default eps, which no state dict records."""
     made = checkpoint.architecture
-    weights = to_torchvision(checkpoint.model().state_dict())
+    weights = _widened(to_torchvision(checkpoint.model().state_dict()), made)
     for name in [name for name in weights if name.endswith(".running_var")]:
         variance, gain = weights[name], name.replace("running_var", "weight")
         weights[gain] = (
@@ -82,6 +85,18 @@ def stock_weights(checkpoint: Checkpoint) -> dict[str, Tensor]:
     weights[f"{_MASK_SCORER}.weight"] = weights[f"{_MASK_SCORER}.weight"] * learnt.view(-1, 1, 1, 1)
     weights[f"{_MASK_SCORER}.bias"] = weights[f"{_MASK_SCORER}.bias"].where(learnt, _NO_MASK)
     return weights
+
+
+def _widened(weights: dict[str, Tensor], made: Architecture) -> dict[str, Tensor]:
+    """The same network at torchvision's width. The channels that it gains are always zero."""
+    recipe = made.recipe.model_copy(update={"width": STOCK_WIDTH})
+    with torch.device("meta"):
+        wide = mask_rcnn.MaskRCNN(made.model_copy(update={"recipe": recipe}))
+    padded = {}
+    for name, like in to_torchvision(wide.state_dict()).items():
+        lacking = [want - has for want, has in zip(like.shape, weights[name].shape, strict=True)]
+        padded[name] = F.pad(weights[name], [end for more in lacking[::-1] for end in (0, more)])
+    return padded
 
 
 def _construction(checkpoint: Checkpoint) -> dict[str, Any]:

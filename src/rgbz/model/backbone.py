@@ -10,12 +10,11 @@ from torchvision.ops.feature_pyramid_network import FeaturePyramidNetwork, LastL
 
 from rgbz.model.settings import Architecture
 
-WIDTH = 256
 STAGES = ("layer1", "layer2", "layer3", "layer4")
 
 
 class Backbone(nn.Module):
-    """Pixels [B, 3 or 4, H, W] to five maps of 256 channels, at strides 4 to 64.
+    """Pixels [B, 3 or 4, H, W] to five maps of `recipe.width` channels, at strides 4 to 64.
 
     The fourth channel has a filter of its own, `depth_filter`, whose response is added to the
     colour filters'. It starts at zero, so the pretrained network is undisturbed, and it can train
@@ -33,7 +32,7 @@ class Backbone(nn.Module):
         for norm in self.norms():
             norm.eps = architecture.norm_eps
         widths = [stage["num_chs"] for stage in self.body.feature_info if stage["module"] in STAGES]
-        self.fpn = FeaturePyramidNetwork(widths, WIDTH, LastLevelMaxPool())
+        self.fpn = FeaturePyramidNetwork(widths, architecture.recipe.width, LastLevelMaxPool())
         self.depth_filter = None
         if architecture.channels == "rgbz":
             self.depth_filter = nn.Parameter(torch.zeros_like(self.body.conv1.weight[:, :1]))

@@ -11,14 +11,12 @@ from torchvision.ops import roi_align
 
 from rgbz.batch import Targets
 from rgbz.model import boxes
-from rgbz.model.backbone import WIDTH
 from rgbz.model.dense import dense
 from rgbz.model.pyramid import Pyramid
 from rgbz.model.sampling import Chosen, Matches, choose, match
 from rgbz.model.settings import Recipe
 
 BOX_SIDE, MASK_SIDE = 7, 28
-_HIDDEN = 1024
 _WEIGHTS = (10.0, 5.0)
 
 
@@ -34,13 +32,13 @@ class Detections(NamedTuple):
 class RoiHeads(nn.Module):
     """Labels count from 1 here, as 0 is the background."""
 
-    def __init__(self, classes: int) -> None:
+    def __init__(self, classes: int, width: int) -> None:
         super().__init__()
         # Its first layer takes an RoI by row, column and channel, which is the order they come in.
-        self.box_head = TwoMLPHead(WIDTH * BOX_SIDE**2, _HIDDEN)
-        self.box_predictor = FastRCNNPredictor(_HIDDEN, classes + 1)
-        self.mask_head = MaskRCNNHeads(WIDTH, (WIDTH,) * 4, dilation=1)
-        self.mask_predictor = MaskRCNNPredictor(WIDTH, WIDTH, classes + 1)
+        self.box_head = TwoMLPHead(width * BOX_SIDE**2, 4 * width)
+        self.box_predictor = FastRCNNPredictor(4 * width, classes + 1)
+        self.mask_head = MaskRCNNHeads(width, (width,) * 4, dilation=1)
+        self.mask_predictor = MaskRCNNPredictor(width, width, classes + 1)
 
     def losses(
         self, pyramid: Pyramid, proposals: Tensor, real: Tensor, targets: Targets, recipe: Recipe
@@ -85,9 +83,10 @@ class RoiHeads(nn.Module):
         x = self.mask_head(pyramid.align(images, rois, half).permute(0, 3, 1, 2))
         # A 2 x 2 transposed convolution of stride 2 is a 1 x 1 one with four times the outputs.
         up, scorer = self.mask_predictor.conv5_mask, self.mask_predictor.mask_fcn_logits
-        spread = up.weight.permute(2, 3, 1, 0).reshape(4 * WIDTH, 1, 1, WIDTH).movedim(3, 1)
+        width = up.in_channels
+        spread = up.weight.permute(2, 3, 1, 0).reshape(4 * width, 1, 1, width).movedim(3, 1)
         x = F.conv2d(x, spread, up.bias.repeat(4)).relu_().permute(0, 2, 3, 1)
-        logits = scorer(x.reshape(count, -1, 1, WIDTH).movedim(3, 1))
+        logits = scorer(x.reshape(count, -1, 1, width).movedim(3, 1))
         logits = logits[torch.arange(count, device=rois.device), labels].float()
         return (
             logits.view(count, half, half, 2, 2).transpose(2, 3).reshape(-1, MASK_SIDE, MASK_SIDE)

@@ -19,6 +19,7 @@ IDLE_BLOCKS = "layer3's extra blocks (idle)"
 _BODY = "backbone.body."
 _DETR_BODY = "model.backbone.conv_encoder.model."
 _PREDICTORS = ("roi_heads.box_predictor.", "roi_heads.mask_predictor.mask_fcn_logits.")
+_FPN_BIAS = "backbone.fpn.inner_blocks.0.0.bias"
 _COCO_OUTPUTS = 91
 _RESNET50_BLOCKS = 6  # in layer3, the one stage that is longer in ResNet-101
 
@@ -92,6 +93,9 @@ def initial_model(
         "norm_eps": weights.norm_eps,
         "masked": tuple(name for name in architecture.classes if name in learnt),
     }
+    if weights.whole and _FPN_BIAS in weights.state:
+        width = len(weights.state[_FPN_BIAS])
+        inherited["recipe"] = architecture.recipe.model_copy(update={"width": width})
     model = MaskRCNN(architecture.model_copy(update=inherited))
 
     new: dict[str, tuple[str, ...]] = {}

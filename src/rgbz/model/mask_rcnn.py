@@ -34,8 +34,8 @@ class MaskRCNN(nn.Module):
         super().__init__()
         self.architecture = architecture
         self.backbone = Backbone(architecture)
-        self.rpn = ProposalNetwork(architecture.anchors)
-        self.roi_heads = RoiHeads(len(architecture.classes))
+        self.rpn = ProposalNetwork(architecture.anchors, architecture.recipe.width)
+        self.roi_heads = RoiHeads(len(architecture.classes), architecture.recipe.width)
         self.to(memory_format=torch.channels_last)
 
     def store_weights_as(self, dtype: torch.dtype) -> None:
@@ -60,7 +60,7 @@ class MaskRCNN(nn.Module):
 
     @torch.no_grad()
     def predict(
-        self, batch: Batch, features: Features | None = None, least: float = 0
+        self, batch: Batch, features: Features | None = None, least: float = 0, outline: bool = True
     ) -> list[Instances]:
         """Each image's detections that score at least `least`, best first, at its original size."""
         pyramid, anchors, scan = features or self.features(batch)
@@ -75,7 +75,8 @@ class MaskRCNN(nn.Module):
         stretch = np.tile((originals / batch.sizes.cpu().numpy())[:, ::-1], 2)
         boxes = np.minimum(boxes * stretch[images], np.tile(originals[:, ::-1], 2)[images])
         masks: list[Mask | None] = [None] * len(labels)
-        for at, grid in self._mask_grids(pyramid, found, labels).items():
+        grids = self._mask_grids(pyramid, found, labels) if outline else {}
+        for at, grid in grids.items():
             masks[at] = paste(grid, boxes[at], batch.originals[images[at]])
         every = Instances.of(self.architecture.classes, labels - 1, boxes, masks, scores=scores)
         return [every[images == image] for image in range(len(originals))]

@@ -9,7 +9,6 @@ from torchvision.models.detection.rpn import RPNHead
 
 from rgbz.batch import Targets
 from rgbz.model import boxes
-from rgbz.model.backbone import WIDTH
 from rgbz.model.dense import dense
 from rgbz.model.pyramid import Pyramid
 from rgbz.model.sampling import choose, match
@@ -22,9 +21,9 @@ _NMS_THRESHOLD = 0.7
 class ProposalNetwork(nn.Module):
     """Scores every anchor without gradients to propose boxes, and learns at the sampled few."""
 
-    def __init__(self, anchors: Anchors) -> None:
+    def __init__(self, anchors: Anchors, width: int) -> None:
         super().__init__()
-        self.head = RPNHead(WIDTH, len(anchors.ratios))
+        self.head = RPNHead(width, len(anchors.ratios))
         self._generator = AnchorGenerator([(size,) for size in anchors.sizes], anchors.ratios)
         self._per_cell = len(anchors.ratios)
 

@@ -8,6 +8,7 @@ from rgbz.settings import Fraction, Settings
 
 Policy = Literal["heads", "stage5", "stage4", "none", "mask"]
 ResNet = Literal["resnet18", "resnet34", "resnet50", "resnet101"]
+STOCK_WIDTH = 256
 
 
 class Anchors(Settings):
@@ -21,6 +22,7 @@ class Proposals(Settings):
 
 
 class Recipe(Settings):
+    width: Annotated[int, Field(ge=8, le=STOCK_WIDTH)] = STOCK_WIDTH  # format 1 has no other
     anchor_samples: PositiveInt
     rois: PositiveInt
     positive_share: Fraction

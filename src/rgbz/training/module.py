@@ -11,9 +11,9 @@ from torchmetrics import MeanMetric, MetricCollection
 from rgbz.batch import Batch
 from rgbz.errors import UserError
 from rgbz.metrics.scores import DetectionScores
-from rgbz.model.freezing import parts
 from rgbz.model.mask_rcnn import MaskRCNN
 from rgbz.training.datamodule import MixedData
+from rgbz.training.optimisers import optimiser_for
 from rgbz.training.schedule import Row, Schedule
 
 LOSSES = ("objectness", "rpn_box", "class", "box", "mask")
@@ -34,32 +34,12 @@ class DetectorModule(pl.LightningModule):
             {name: MeanMetric(nan_strategy="disable") for name in LOSSES}, compute_groups=False
         )
         self.thresholds: dict[str, float | None] = {}
+        self._outline = any(record.instances.has_mask.any() for record in data.val_records)
         self._optimiser_state = optimiser
         self._unread: list[tuple[Tensor, list[int]]] = []
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        settings = self.settings.optimiser
-        groups = []
-        for name, parameters in parts(self.model).items():
-            factor = 1.0
-            if name == "depth filter":
-                factor = settings.depth_lr
-            elif name.startswith(("stem", "layer")):
-                factor = self.settings.init.backbone_lr
-            for decays in (True, False):  # biases and norms are not decayed
-                chosen = [p for p in parameters if p.requires_grad and (p.dim() > 1) == decays]
-                decay = settings.weight_decay * decays
-                if chosen:
-                    groups.append(
-                        {"params": chosen, "peak": settings.lr * factor, "weight_decay": decay}
-                    )
-        # A fused step unscales float16 gradients itself, too late for clipping them.
-        fused = self.trainer.precision != "16-mixed"
-        optimiser: torch.optim.Optimizer
-        if settings.name == "sgd":
-            optimiser = torch.optim.SGD(groups, momentum=settings.momentum, fused=fused)
-        else:
-            optimiser = torch.optim.AdamW(groups, betas=(settings.momentum, 0.999), fused=fused)
+        optimiser = optimiser_for(self.model, self.settings, self.trainer.precision)
         if self._optimiser_state is not None:
             optimiser.load_state_dict(self._optimiser_state)
             self._optimiser_state = None
@@ -110,7 +90,7 @@ class DetectorModule(pl.LightningModule):
         for name, loss in losses.items():
             self.val_losses[name].update(loss, len(batch.indices))
         records = [self.data.val_records[position] for position in batch.indices]
-        self.scores.update(records, self.model.predict(batch, features))
+        self.scores.update(records, self.model.predict(batch, features, outline=self._outline))
 
     def on_validation_epoch_end(self) -> None:
         self.read_losses()

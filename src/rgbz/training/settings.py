@@ -88,7 +88,7 @@ class Freeze(Settings):
 
 
 class Optimiser(Settings):
-    name: Literal["adamw", "sgd"]
+    name: Literal["muon", "adamw", "sgd"]
     lr: PositiveFloat
     depth_lr: NonNegativeFloat
     momentum: Annotated[float, Field(ge=0, lt=1)]
