@@ -30,6 +30,7 @@ like:
 backgrounds: null
 poses: random  # or dale: 12 cameras in a ring around a turning object
 reuse: 3  # frames that share each large cut-out; 1 is the most varied and the slowest
+extras: 0  # further objects a frame, of any class, so that each training step learns from more
 empty: 0.05  # the share of frames with no object
 distractors: 0.5  # unlabelled things a frame; above 0, more come where depth would give a mask away
 plain: false  # true: one whole object a frame, with no depth behind it, as Dale's were

@@ -1,6 +1,6 @@
 channels: rgbz # or rgb
 size: 320 # images are resized to have this longest side
-batch_size: 4 # images a step, over all devices
+batch_size: 2 # images a step, over all devices
 order: mixed # every batch holds the mix; or renders_first: the same samples, with photos last
 balance: 1 # repeat the images of rare classes, up to 4 times: 0 never, 1 until classes are even
 depth_range: null # [near,far] in metres fixes the scale; by default each image sets its own
@@ -30,6 +30,9 @@ real:
 rig:
   scene: rig # cut-outs over backgrounds
   count: 1200
+  extras: 4 # further objects a frame, so that each step learns from more
+  reuse: 5 # frames that share each cut-out
+  distractors: 0.3 # unlabelled things a frame
   path: null
   share: null
   weight: 0.8

@@ -10,7 +10,7 @@ data:
   size: 1024
   # Weights in proportion to the images, as an epoch over all of them gives.
   real: {weight: 500}
-  rig: {count: 8640, weight: 8640, poses: dale, backgrounds: [grass, checker]}
+  rig: {count: 8640, weight: 8640, poses: dale, extras: 0, backgrounds: [grass, checker]}
   world: {count: 1476, weight: 1476, sequences: true}
 anchors: {sizes: [32, 64, 128, 256, 512]}
 # The thesis names no optimiser. These are the defaults of Matterport's code, which it used.

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rgbz.sample import Instances, Record
-from rgbz.synth.layouts import Layout, Wanted, draw_layouts, image_size, layouts_of
+from rgbz.synth.layouts import Layout, Wanted, draw_layouts, image_size, layouts_of, with_extras
 
 LIKE = (Layout(2.0, (Wanted("eagle", 0.03),) * 6), Layout(0.5, (Wanted("plane", 0.5),)))
 
@@ -34,6 +34,16 @@ def test_without_photos_there_are_one_to_three_large_objects(seed):
     for layout in draw_layouts(5, "kite", ["kite", "plane"], (), np.random.default_rng(seed)):
         assert 1 <= len(layout.objects) <= 3
         assert all(0.2 <= o.size <= 0.6 for o in layout.objects)
+
+
+def test_extras_join_a_layout_at_their_own_classs_size_but_never_as_close_ups():
+    rng, classes = np.random.default_rng(0), ["eagle", "plane"]
+    layouts = [with_extras(LIKE[1], 3, classes, LIKE, rng) for _ in range(300)]
+    assert {layout.objects[0] for layout in layouts} == {Wanted("plane", 0.5)}
+    extras = [wanted for layout in layouts for wanted in layout.objects[1:]]
+    assert 2.7 < len(extras) / 300 < 3.3
+    assert 0.027 < np.median([size for name, size in extras if name == "eagle"]) < 0.033
+    assert 0.4 < max(size for _, size in extras) <= 0.45
 
 
 def test_image_size_keeps_the_longest_side():

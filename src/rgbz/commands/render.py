@@ -7,19 +7,14 @@ from pydantic import PositiveInt
 
 from rgbz.console import say, table
 from rgbz.data.splits import with_splits
-from rgbz.draw.sheets import contact_sheet
+from rgbz.draw.set_sheet import SHEET, write_sheet
 from rgbz.errors import UserError
-from rgbz.formats.images import write_image
-from rgbz.formats.pixels import load_sample
 from rgbz.formats.read import read_source
 from rgbz.formats.settings import ReadSettings
-from rgbz.sample import Record, Source
+from rgbz.sample import Record
 from rgbz.synth.folder import ANNOTATIONS
 from rgbz.synth.sets import render_set, renderable
 from rgbz.synth.settings import RenderSettings
-
-SHEET = "contact_sheet.jpg"
-_SHEET_FRAMES = 24
 
 
 class Config(RenderSettings):
@@ -35,7 +30,8 @@ def run(config: Config) -> None:
         settings, like = _imitating(settings, config.like)
     out = Path(config.out)
     render_set(settings, out, like, config.workers)
-    source = write_sheet(out)
+    source = read_source(ReadSettings(path=str(out / ANNOTATIONS)), "rendered", pixels=False)
+    write_sheet(out, source.records)
     counts = np.bincount(
         np.concatenate([record.instances.labels for record in source.records]),
         minlength=len(source.classes),
@@ -43,18 +39,6 @@ def run(config: Config) -> None:
     say(table(("class", "objects"), zip(source.classes, counts.tolist(), strict=True)))
     what = "stand-in" if settings.stand_in else settings.scene
     say(f"\n{settings.count:,} {what} frames are in {out}. Look at {out / SHEET}")
-
-
-def write_sheet(folder: Path) -> Source:
-    """Put a contact sheet in a rendered set's folder, and return the set."""
-    source = read_source(ReadSettings(path=str(folder / ANNOTATIONS)), "rendered", pixels=False)
-    records = source.records
-    shown = [
-        records[i] for i in np.unique(np.linspace(0, len(records) - 1, _SHEET_FRAMES, dtype=int))
-    ]
-    sheet = contact_sheet(map(load_sample, shown), [record.name for record in shown])
-    write_image(folder / SHEET, sheet)
-    return source
 
 
 def _imitating(settings: RenderSettings, real: ReadSettings) -> tuple[RenderSettings, list[Record]]:

@@ -68,6 +68,23 @@ def draw_layouts(
     return layouts
 
 
+def with_extras(
+    layout: Layout,
+    mean: float,
+    classes: Sequence[str],
+    like: Sequence[Layout],
+    rng: np.random.Generator,
+) -> Layout:
+    """The layout with more objects, of any class, each of a size that its class is seen at."""
+    extras = []
+    for index in rng.integers(len(classes), size=rng.poisson(mean)):
+        (other,) = draw_layouts(1, classes[index], classes, like, rng)
+        extras += [wanted for wanted in other.objects if wanted.name == classes[index]][:1]
+    # Two close-ups have no room beside each other.
+    fitting = (Wanted(name, min(size, rng.uniform(0.25, 0.45))) for name, size in extras)
+    return Layout(layout.aspect, (*layout.objects, *fitting))
+
+
 def draw_aspect(like: Sequence[Layout], rng: np.random.Generator) -> float:
     aspects = [layout.aspect for layout in like] or _USUAL_ASPECTS
     return aspects[rng.integers(len(aspects))]

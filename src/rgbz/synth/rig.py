@@ -13,7 +13,7 @@ from rgbz.synth.backgrounds import Background, Panorama, Photo
 from rgbz.synth.cutouts import Cutout, fitted, trace_cutout
 from rgbz.synth.geometry import rotation, transformed
 from rgbz.synth.job import Job, Take
-from rgbz.synth.layouts import Layout, draw_layouts, image_size
+from rgbz.synth.layouts import Layout, draw_layouts, image_size, with_extras
 from rgbz.synth.objects.catalogue import distractor
 from rgbz.synth.paint import any_colour, blurred
 from rgbz.synth.paste import Collage, Lighting
@@ -49,6 +49,7 @@ def rig_frames(job: Job, take: Take) -> Iterator[Frame]:
             for aspect, objects in layouts
         ]
     else:
+        layouts = [with_extras(x, settings.extras, job.classes, job.layouts, rng) for x in layouts]
         layouts = [Layout(a) if rng.random() < settings.empty else Layout(a, o) for a, o in layouts]
     backgrounds = [_draw_background(job, rng) for _ in layouts]
 
@@ -119,7 +120,8 @@ def _roles(layout: Layout, frame: int) -> Iterator[tuple[_Role, float]]:
     seen: Counter[str] = Counter()
     for name, size in sorted(layout.objects, key=lambda wanted: -wanted.size):
         nth = seen[name] % _CUTOUTS_A_CLASS
-        yield _Role(name, nth, frame if size < _CHEAP and nth == 0 else None), size
+        own = size < _CHEAP and nth == 0 and name == layout.objects[0].name
+        yield _Role(name, nth, frame if own else None), size
         seen[name] += 1
 
 

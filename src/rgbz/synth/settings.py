@@ -28,6 +28,7 @@ class RenderSettings(Settings):
     backgrounds: Names | None = None
     poses: Literal["random", "dale"] = "random"
     reuse: PositiveInt = 3
+    extras: Annotated[float, Field(ge=0, le=20)] = 0
     empty: Fraction = 0.05
     distractors: Annotated[float, Field(ge=0, le=20)] = 0.5
     plain: bool = False
