@@ -1,4 +1,4 @@
-max_steps: 1200 # a run's length, the same whatever the data
+max_steps: 1500 # a run's length, the same whatever the data
 validations: 4 # how many times to validate, evenly spaced; the best one's weights are kept
 val_images: 300 # validate on at most this many, spread over the classes; null for all
 accelerator: auto # cuda if there is one, otherwise cpu
