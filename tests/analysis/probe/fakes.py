@@ -59,6 +59,7 @@ def by_depth(frame):
 RULES = {
     "colour": by_colour,
     "depth": by_depth,
+    "blind": lambda frame: (np.zeros(frame.shape, bool), 0),
     "hybrid": lambda frame: (by_depth(frame)[0], by_colour(frame)[1]),
     "wants any depth": lambda frame: by_depth(frame) if frame.depth is None else by_colour(frame),
     "better without": lambda frame: (

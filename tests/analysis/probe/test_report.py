@@ -108,3 +108,13 @@ def test_a_few_images_get_a_page_and_no_claim(records, tmp_path, count):
     assert result.verdict.verdict == "cannot tell"
     assert ": more than chance" not in said(result)
     assert "nan" not in said(result)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("labelled", [True, False])
+def test_a_model_that_finds_nothing_gets_a_page_and_no_claim(records, tmp_path, labelled):
+    given = [r if labelled else replace(r, instances=Instances.of(())) for r in records[:8]]
+    result = probe(Pretender("blind"), given, pictures=1 - labelled)
+    result.page.save(tmp_path / "page.html")
+    assert result.verdict.verdict == "cannot tell"
+    assert not any(np.isnan(value) for value in result.figures.values() if value is not None)
