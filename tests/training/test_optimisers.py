@@ -67,3 +67,17 @@ def test_muon_takes_the_hidden_matrices_of_the_heads_and_nothing_else():
     names = [name for name, weight in model.named_parameters() if weight in orthogonal]
     assert len(names) == 8 + 1 + 2 + 5  # the FPN, the RPN, the box head and the mask head
     assert not any("body" in name or "logits" in name or "bias" in name for name in names)
+
+
+@pytest.mark.parametrize("name", ["muon", "adamw", "sgd"])
+def test_a_weight_may_get_its_first_gradient_late(name):
+    model = miniature.model("rgb", "tuned")
+    freeze(model, "heads")
+    optimiser = optimiser_for(model, miniature.settings(f"optimiser.name={name}"), "32-true")
+    early, late = model.roi_heads.box_head.fc7, model.roi_heads.mask_head[0][0]
+    before = late.weight.clone()
+    for layers in ([early], [early, late]):
+        for weight in (weight for layer in layers for weight in layer.parameters()):
+            weight.grad = torch.randn_like(weight)
+        optimiser.step()
+    assert not late.weight.equal(before)

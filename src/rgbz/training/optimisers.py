@@ -13,10 +13,11 @@ from rgbz.training.settings import RunSettings
 def optimiser_for(model: MaskRCNN, settings: RunSettings, precision: str) -> torch.optim.Optimizer:
     """Each group has a `peak` rate, of which the schedule sets a share before every step."""
     chosen, groups = settings.optimiser, _groups(model, settings)
+    if chosen.name == "sgd":
+        # Fused, it fails on a weight whose first gradient comes late, as the mask head's may.
+        return torch.optim.SGD(groups, momentum=chosen.momentum)
     # A fused step unscales float16 gradients itself, too late for clipping them.
     fused = precision != "16-mixed"
-    if chosen.name == "sgd":
-        return torch.optim.SGD(groups, momentum=chosen.momentum, fused=fused)
     if chosen.name == "adamw":
         return torch.optim.AdamW(groups, betas=(chosen.momentum, 0.999), fused=fused)
     dtype = torch.bfloat16 if precision == "bf16-mixed" else torch.float32
