@@ -1,11 +1,12 @@
 channels: rgbz # or rgb
 size: 320 # images are resized to have this longest side
 batch_size: 2 # images a step, over all devices
-order: mixed # every batch holds the mix; or renders_first: the same samples, with photos last
+order: renders_first # photos come last; or mixed: the same samples, with the mix in every batch
 balance: 1 # repeat the images of rare classes, up to 4 times: 0 never, 1 until classes are even
 depth_range: null # [near,far] in metres fixes the scale; by default each image sets its own
 workers: null # loading processes; by default none on a CPU, and up to 8 for each GPU
 stand_in_images: 300 # how many are rendered to stand in when real.path is not given
+stand_in_backgrounds: null # theirs, as `rgbz render` takes them
 
 # The sources. Add more as +data.NAME.path=FOLDER, or +data.NAME.scene=rig. Each takes the keys
 # that `real` has. The real source defines the classes, and is the one validated and tested on.

@@ -8,6 +8,8 @@ defaults:
   - override /recipe: torchvision
 data:
   size: 1024
+  batch_size: 4
+  order: mixed
   # Weights in proportion to the images, as an epoch over all of them gives.
   real: {weight: 500}
   rig: {count: 8640, weight: 8640, poses: dale, extras: 0, backgrounds: [grass, checker]}

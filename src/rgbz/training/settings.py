@@ -19,7 +19,7 @@ from rgbz.formats.settings import ReadSettings
 from rgbz.metrics.settings import MetricSettings
 from rgbz.model.settings import Anchors, Backbone, Init, Policy, Recipe
 from rgbz.settings import Device, Fraction, Precision, Settings
-from rgbz.synth.settings import RenderSettings
+from rgbz.synth.settings import Names, RenderSettings
 
 
 class StoredSource(ReadSettings):
@@ -57,6 +57,7 @@ class Data(Preprocessing):
     order: Literal["mixed", "renders_first"]
     balance: Fraction
     stand_in_images: Annotated[int, Field(ge=3)]
+    stand_in_backgrounds: Names | None = None
     real: StoredSource
 
     @model_validator(mode="after")

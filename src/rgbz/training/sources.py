@@ -93,7 +93,12 @@ def real_source(data: Data) -> Source:
     """The real source with all three splits, or its stand-in."""
     settings: ReadSettings = data.real
     if settings.path is None:
-        wanted = RenderSettings(count=data.stand_in_images, size=data.size, stand_in=True)
+        wanted = RenderSettings(
+            count=data.stand_in_images,
+            size=data.size,
+            stand_in=True,
+            backgrounds=data.stand_in_backgrounds,
+        )
         settings = settings.model_copy(update={"path": _cached(wanted)})
     source = read_and_tell(settings, "real")
     if not any(len(record.instances) for record in source.records):
