@@ -20,6 +20,7 @@ from rgbz.checkpoint import Checkpoint
 from rgbz.cli import main
 from rgbz.data.settings import Preprocessing
 from rgbz.errors import UserError
+from rgbz.files import write_text
 from rgbz.masks import Mask
 from rgbz.model.mask_rcnn import MaskRCNN
 from rgbz.sample import Instances
@@ -138,7 +139,10 @@ def test_the_real_object_that_no_render_is_like_is_wanted_first(sets, dinov2, tm
     odd = next(record for record in compared(data)["real"] if len(record.instances))
     Image.fromarray(255 - np.array(Image.open(odd.image))).save(odd.image)
     quick = [f"model={dinov2}", "spaces=[dinov2]", "views=[objects]", "map_points=0"]
+    stale = tmp_path / "out" / "tables" / "detector.csv"
+    write_text(stale, "an earlier job's")
     assert gap(tmp_path / "out", *sources(tmp_path, "like"), *quick) == 0
+    assert not stale.exists()
     with (tmp_path / "out" / "tables" / "wanted.csv").open(encoding="utf-8") as file:
         assert next(csv.DictReader(file))["image"] == odd.name
     assert not (tmp_path / "out" / "projector").exists()

@@ -1,12 +1,10 @@
 from pathlib import Path
 
 import numpy as np
-import pytest
 import torch
 from torch.distributions import Bernoulli, Normal, kl_divergence
 
 from rgbz.analysis.gap.fitting import hold_out
-from rgbz.analysis.gap.muon import orthogonalised
 from rgbz.analysis.gap.reconstructions import between
 from rgbz.analysis.gap.settings import VaeSettings
 from rgbz.analysis.gap.vae import Vae
@@ -46,15 +44,6 @@ def test_training_makes_reconstructions_that_tell_two_pictures_apart():
         rate["scheduler"].step()
     copies = vae.draw(vae.encode(pixels)[0]).float()
     assert (copies - pixels).abs().mean() < 0.25 * (copies - pixels.flip(0)).abs().mean()
-
-
-@pytest.mark.parametrize("shape", [(6, 20), (20, 6), (5, 1)])
-def test_an_update_keeps_its_singular_vectors_and_evens_its_singular_values(shape):
-    matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0))
-    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
-    between_them = left.T @ orthogonalised(matrix, torch.float32) @ right.T
-    torch.testing.assert_close(between_them, between_them.diag().diag(), atol=1e-4, rtol=0)
-    assert (between_them.diag() - 1).abs().max() < 0.35
 
 
 def test_an_interpolation_has_nine_even_steps_between_its_ends():

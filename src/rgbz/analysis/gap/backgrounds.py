@@ -39,8 +39,8 @@ def estimated_outline(rgb: np.ndarray, box: np.ndarray) -> np.ndarray:
     contrast = np.zeros((side, side), np.float32)
     contrast[~outside] = np.linalg.norm((inner - points[around[nearest]])[:, :3], axis=1)
     edge = max(_LEAST_CONTRAST, 0.3 * float(np.quantile(contrast[~outside], 0.95)))
-    contrast = cv2.resize(cv2.GaussianBlur(contrast, (0, 0), 0.8), rgb.shape[1::-1])
-    return (np.clip(2 * contrast / edge - 1.5, 0, 1) * 255).astype(np.uint8)
+    smooth = cv2.resize(cv2.GaussianBlur(contrast, (0, 0), 0.8), rgb.shape[1::-1])
+    return (np.clip(2 * smooth / edge - 1.5, 0, 1) * 255).astype(np.uint8)
 
 
 def hidden(rgb: np.ndarray, coverage: np.ndarray) -> np.ndarray:

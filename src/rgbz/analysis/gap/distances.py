@@ -91,7 +91,7 @@ def accuracy(squared: np.ndarray, groups: np.ndarray) -> float:
     for taught in (fold, ~fold):
         targets = signs[taught]
         # Both sides weigh the same, however many rows their groups have.
-        share = np.where(targets > 0, np.mean(targets > 0), np.mean(targets < 0))
+        share = (1 + targets * targets.mean()) / 2
         system = kernel[np.ix_(taught, taught)] + np.diag(2 * _RIDGE * share)
         said = kernel[np.ix_(~taught, taught)] @ np.linalg.solve(system, targets) > 0
         recalls += [said[signs[~taught] > 0].mean(), 1 - said[signs[~taught] < 0].mean()]

@@ -91,6 +91,7 @@ function draw() {
 
 function reset() {
   [zoom, left, top] = [1, 0, 0];
+  tip.hidden = true;
   draw();
 }
 

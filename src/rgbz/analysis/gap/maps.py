@@ -87,7 +87,8 @@ def exhibits(
         "map",
         "Explore",
         "Point at a picture to see it, click a name to hide it, drag to pan, and pinch or hold "
-        "Ctrl and scroll to zoom. UMAP keeps neighbours together; its long distances mean little.",
+        "Ctrl and scroll to zoom. Dots with no ring are renders. UMAP keeps neighbours together; "
+        "its long distances mean little.",
         Path(__file__).with_name("map.js").read_text(encoding="utf-8"),
         {
             "views": list(data.items()),

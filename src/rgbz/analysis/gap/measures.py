@@ -36,14 +36,16 @@ class Measures:
     clusters: dict[tuple[View, Space], dict[str, Interval]]
     survivals: list[Survival] = field(default_factory=list)
 
-    def figures(self) -> Figures:
+    def figures(self, by_class: bool = True) -> Figures:
         """VIEW/SPACE/FIGURE/SOURCE[/CLASS]. The first view's in DINOv2's space also stand bare."""
         first = next(iter(self.distances)).view
         figures: Figures = {}
         for (view, space, source, name), found in self.distances.items():
+            if name is not None and not by_class:
+                continue
             whose = "real" if source == self.sources[0] else source
             for figure in FIGURES:
-                each = dict(_bounds(figure, found and found.figures.get(figure), whose, name))
+                each = dict(_bounds(figure, found.figures[figure] if found else None, whose, name))
                 figures |= each if (view, space) == (first, "dinov2") else {}
                 figures |= {f"{view}/{space}/{key}": value for key, value in each.items()}
         for (view, space), scores in self.clusters.items():

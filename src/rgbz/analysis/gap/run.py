@@ -25,6 +25,13 @@ Encoder = Callable[[np.ndarray], np.ndarray]
 # The space and the view that say most about objects come first.
 _SPACES: tuple[Space, ...] = ("dinov2", "vae")
 _VIEWS: tuple[View, ...] = ("objects", "cutouts", "scenes")
+# An earlier job's would pass for this one's.
+_OPTIONAL = (
+    "tables/clustering.csv",
+    "tables/detector.csv",
+    "tables/vae_history.csv",
+    "projector/projector_config.pbtxt",
+)
 _STAND_IN_NOTE = (
     "No real photos were given (data.real.path): these distances are to a rendered stand-in, and "
     "say nothing about real photos."
@@ -69,15 +76,16 @@ def analyse(settings: GapSettings) -> Page:
         if detector and vae:
             scenes = views.pictures["scenes"]
             measures.survivals.extend(survivals(detector, names, vae, scenes, settings))
-        figures = measures.figures()
-        write_json(out / "gap.json", figures, indent=2)
+        write_json(out / "gap.json", measures.figures(), indent=2)
         page = _page(settings, images, views, features, measures, vae)
         page.save(out / "gap.html")
+        for stale in _OPTIONAL:
+            (out / stale).unlink(missing_ok=True)
         for name, rows in page.tables.items():
             write_csv(out / "tables" / f"{name}.csv", rows)
         if settings.map_points:
             write_projector(out / "projector", views.pictures, features)
-        tracker.log(figures)
+        tracker.log(measures.figures(by_class=False))  # the tables have the rest
         tracker.page("gap", page)
     return page
 

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from rgbz import hardware
-from rgbz.analysis.gap.muon import Muon
+from rgbz.analysis.gap.muon import EvenMuon
 from rgbz.analysis.gap.settings import VaeSettings
 from rgbz.analysis.gap.views import SIDE
 
@@ -102,7 +102,7 @@ class Vae(pl.LightningModule):
 
     def configure_optimizers(self) -> Any:
         steps = self.settings.steps
-        optimiser = Muon(self.parameters(), self.settings.lr, hardware.DTYPES[self.precision])
+        optimiser = EvenMuon(self.parameters(), self.settings.lr, hardware.DTYPES[self.precision])
         warmup = math.ceil(steps / 100)
         rate = torch.optim.lr_scheduler.LambdaLR(
             optimiser, lambda step: min((step + 1) / warmup, 1 - step / steps)
