@@ -79,7 +79,7 @@ class Checkpoint(BaseModel):
         return {key: trained.get(key) if value is None else value for key, value in how.items()}
 
     def save(self, path: Path) -> None:
-        save_tensors(path, self.model_dump())
+        save_tensors(path, self.model_dump() | {"rgbz_format": CHECKPOINT_FORMAT})
 
     def model(self) -> MaskRCNN:
         with torch.device("meta"):  # random weights would take longer to draw than these to read
