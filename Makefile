@@ -17,9 +17,9 @@ lint: .venv/has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Time rgbz against torchvision. RUN is a finished run on real images with masks.
+# Time rgbz against its peers. `python -m benchmarks.speed --help` says what RUN and ARGS are.
 bench: .venv/has-dev
-	$(BIN)/python benchmarks/speed.py $(RUN)
+	$(BIN)/python -m benchmarks.speed $(RUN) $(ARGS)
 
 # Install every extra.
 setup: .venv/has-all

@@ -1,10 +1,11 @@
-"""Time rgbz and torchvision's Mask R-CNN side by side, from the same trained weights.
+"""Time rgbz and other Mask R-CNNs side by side, from the same trained weights.
 
-    python benchmarks/speed.py RUN [freeze=none data.size=640 ...]
+    python -m benchmarks.speed RUN backbone=r50,r101 data.channels=rgb,rgbz freeze=heads,none
 
-RUN is a finished run on real images with masks. The weights must be trained, as an untrained RPN
-finds few objects and so leaves the mask head idle. Every contestant uses torchvision's counts of
-proposals and RoIs, sees the same images in the same order, and has a process to itself.
+RUN is a finished ResNet-50 run on real images with masks, made with recipe.width=256. The weights
+must be trained, as an untrained RPN finds few objects and so leaves the mask head idle. Every
+combination of the listed values is a case. Every contestant uses torchvision's counts of proposals
+and RoIs, sees the same images in the same order, and has a process to itself.
 
 rgbz trains through its command line, loading and augmenting as it goes. The peers are handed their
 training batches ready made. In prediction, all of them decode each file and write COCO results.
@@ -13,180 +14,175 @@ training batches ready made. In prediction, all of them decode each file and wri
 import argparse
 import contextlib
 import io
+import json
 import resource
-import statistics
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from itertools import pairwise
+from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import torch
-from hydra import compose, initialize_config_dir
-from omegaconf import OmegaConf
 from torch import Tensor
-from torchvision.io import decode_image
-from torchvision.models.detection import MaskRCNN
 
-from rgbz import cli, hardware
+from benchmarks import peers
+from benchmarks.composing import settings_of
+from rgbz import cli
 from rgbz.batch import Batch
 from rgbz.checkpoint import Checkpoint
-from rgbz.commands.overrides import for_hydra
 from rgbz.commands.train import Config
 from rgbz.console import say, table
-from rgbz.data.batching import MEAN, STD, encode_depth
-from rgbz.export.stock import stock_model
-from rgbz.formats.pixels import load_sample
+from rgbz.data.batching import MEAN, STD
+from rgbz.export.stock import stock_weights
 from rgbz.formats.results import read_results, write_results
-from rgbz.masks import Mask
 from rgbz.metrics.summary import summarise
-from rgbz.sample import Instances, Record
+from rgbz.model.conversion import DEPTH_FILTER
+from rgbz.model.initial import initial_model, read_weights
+from rgbz.model.settings import STOCK_WIDTH
 from rgbz.training.datamodule import MixedData
 from rgbz.training.module import DetectorModule
 from rgbz.training.schedule import Progress, Schedule
 from rgbz.training.sources import assemble
 
-WARM_UP = 3
-SHIPPED, TUNED = "torchvision as shipped", "torchvision, tuned"
-CONTESTANTS = {SHIPPED: "32", TUNED: "auto", "rgbz, float32": "32", "rgbz": "auto"}
-DEVICE = hardware.pick_device("auto")
-
-
-def settings_of(arguments: list[str]) -> Config:
-    with initialize_config_dir(str(cli.CONF), version_base="1.3"):
-        config = compose("train", [for_hydra(argument, sweep=False) for argument in arguments])
-    return Config.model_validate(OmegaConf.to_container(config))
-
-
-def like_for_like(run: Path, settings: Config) -> Checkpoint:
-    trained = Checkpoint.load(run)
-    made = trained.architecture.model_copy(update={"recipe": settings.recipe})
-    seen = settings.data.preprocessing
-    return trained.model_copy(update={"architecture": made, "preprocessing": seen})
-
-
-def peer(name: str, checkpoint: Checkpoint) -> tuple[MaskRCNN, torch.autocast]:
-    model = stock_model(checkpoint).to(DEVICE)
-    if name == TUNED:
-        model.to(memory_format=torch.channels_last)
-        model.backbone.register_forward_pre_hook(
-            lambda _, inputs: inputs[0].contiguous(memory_format=torch.channels_last)
-        )
-    return model, hardware.autocast(DEVICE, hardware.pick_precision(CONTESTANTS[name], DEVICE))
-
-
-def as_lists(batch: Batch) -> tuple[list[Tensor], list[dict[str, Tensor]]]:
-    """A batch as torchvision takes it: not padded, and not yet normalised."""
-    mean, std = (torch.tensor(each[: batch.pixels.shape[1]])[:, None, None] for each in (MEAN, STD))
-    images, targets, every = [], [], batch.targets
-    for i, (height, width) in enumerate(batch.sizes.int().tolist()):
-        real = every.labels[i] > 0
-        masks = (every.masks[every.mask_rows[i, real], :height, :width] > 127).byte()
-        images.append(batch.pixels[i, :, :height, :width] * std + mean)
-        targets.append(
-            {"boxes": every.boxes[i, real], "labels": every.labels[i, real], "masks": masks}
-        )
-    return images, targets
+WARM_UP = 2
+CONTESTANTS = ("shipped", "tuned", "detectron2", "rgbz32", "rgbz")
+PRECISIONS = {"rgbz32": "32", "rgbz": "auto"}
+SAME_FOR_ALL = (
+    *("recipe=torchvision", "data.batch_size=2", "optimiser.name=adamw", "optimiser.lr=1e-9"),
+    *("init=r50", "logger=none", "trainer.validations=1", "augment.scale=[1,1]"),
+    "augment.stretch=1",
+)
 
 
 def now() -> float:
-    if DEVICE.type == "cuda":
+    if peers.DEVICE.type == "cuda":
         torch.cuda.synchronize()
     return time.perf_counter()
 
 
-def train(name: str, run: Path, arguments: list[str]) -> list[float]:
+def seconds_a_step(starts: list[float]) -> float:
+    return (starts[-1] - starts[WARM_UP]) / (len(starts) - 1 - WARM_UP)
+
+
+def batches_of(settings: Config) -> list[peers.Lists]:
+    data = MixedData(assemble(settings.data), settings, Schedule(settings, Progress()))
+    size, steps = settings.data.batch_size, settings.trainer.max_steps
+    return [peers.as_lists(data.training[range(n * size, (n + 1) * size)]) for n in range(steps)]
+
+
+def train(name: str, arguments: list[str]) -> list[float]:
     """Seconds a step."""
-    starts = []
-    if name.startswith("rgbz"):
+    settings, starts = settings_of(arguments), []
+    if name in PRECISIONS:
         usual = DetectorModule.training_step
 
         def timed(module: DetectorModule, batch: Batch, index: int) -> Tensor:
             starts.append(now())
+            if len(starts) == settings.trainer.max_steps:
+                sys.exit()  # only the steps are wanted
             return usual(module, batch, index)
 
         DetectorModule.training_step = timed
-        DetectorModule.on_validation_start = lambda _: sys.exit()  # only the steps are wanted
-        with tempfile.TemporaryDirectory() as out, contextlib.redirect_stderr(io.StringIO()):
-            cli.main(["train", *arguments, f"trainer.precision={CONTESTANTS[name]}", f"out={out}"])
+        with tempfile.TemporaryDirectory() as out, contextlib.suppress(SystemExit):
+            cli.main(["train", *arguments, f"trainer.precision={PRECISIONS[name]}", f"out={out}"])
     else:
-        settings = settings_of(arguments)
-        data = MixedData(assemble(settings.data), settings, Schedule(settings, Progress()))
-        size, steps = settings.data.batch_size, settings.trainer.max_steps
-        batches = [as_lists(data.training[range(n * size, (n + 1) * size)]) for n in range(steps)]
-        model, autocast = peer(name, like_for_like(run, settings))
+        model, autocast = peers.peer(Checkpoint.load(settings.init.path), name == "tuned")
         model.train().requires_grad_(True)
         if settings.freeze.stages == ("heads",):
             model.backbone.body.requires_grad_(False)
             model.backbone.body.conv1.requires_grad_(settings.data.channels == "rgbz")
         learning = [p for p in model.parameters() if p.requires_grad]
-        optimiser = torch.optim.AdamW(learning, settings.optimiser.lr, fused=name == TUNED or None)
-        for images, targets in batches:
+        fused = name == "tuned" or None
+        optimiser = torch.optim.AdamW(learning, settings.optimiser.lr, fused=fused)
+        for batch in batches_of(settings)[:-1]:
             starts.append(now())
-            images = [image.to(DEVICE) for image in images]
-            targets = [{k: v.to(DEVICE) for k, v in target.items()} for target in targets]
-            optimiser.zero_grad()
-            with autocast:
-                loss = sum(model(images, targets).values())
-            loss.backward()
-            optimiser.step()
-    return [statistics.mean(after - before for before, after in pairwise(starts[WARM_UP:]))]
+            peers.step(model, autocast, optimiser, batch)
+        starts.append(now())
+    return [seconds_a_step(starts)]
 
 
-def predict(name: str, run: Path, arguments: list[str]) -> list[float]:
+def train_detectron2(python: Path, arguments: list[str]) -> list[float]:
+    """Seconds a step, and peak GB."""
+    settings = settings_of(arguments)
+    checkpoint, channels = Checkpoint.load(settings.init.path), len(settings.data.channels)
+    case = {
+        "weights": stock_weights(checkpoint),
+        "batches": batches_of(settings),
+        "resnet": settings.backbone.resnet,
+        "classes": len(checkpoint.architecture.classes),
+        "anchors": settings.anchors.sizes,
+        "mean": list(MEAN[:channels]),
+        "std": list(STD[:channels]),
+        "frozen": settings.freeze.stages == ("heads",),
+        "lr": settings.optimiser.lr,
+        "device": str(peers.DEVICE),
+    }
+    torch.save(case, file := Path(settings.init.path).with_name("case.pt"))
+    command = [python, "-W", "ignore", Path(__file__).with_name("detectron2_peer.py"), file]
+    starts, peak = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return [seconds_a_step(starts), peak]
+
+
+def predict(name: str, arguments: list[str]) -> list[float]:
     """Seconds an image, with the model's loading included, and the mask AP of the results."""
     settings = settings_of(arguments)
     real = assemble(settings.data).real
     folder = real.split("test")[0].image.parent
     records = [record for record in real.records if record.image.parent == folder]
-    checkpoint = like_for_like(run, settings)
     with tempfile.TemporaryDirectory() as scratch:
-        out = Path(scratch)
-        checkpoint.save(out / "model.ckpt")
-        start = now()
-        if name.startswith("rgbz"):
-            keys = [f"checkpoint={out / 'model.ckpt'}", f"input={folder}", f"out={out}"]
-            cli.main(
-                [
-                    "predict",
-                    *keys,
-                    f"precision={CONTESTANTS[name]}",
-                    "score_threshold=0",
-                    "overlays=none",
-                ]
-            )
+        results, start = Path(scratch) / "predictions.json", now()
+        if name in PRECISIONS:
+            keys = [f"checkpoint={settings.init.path}", f"input={folder}", f"out={scratch}"]
+            keys += [f"precision={PRECISIONS[name]}", "score_threshold=0", "overlays=none"]
+            cli.main(["predict", *keys])
         else:
-            model, autocast = peer(name, Checkpoint.load(out / "model.ckpt"))
+            model, autocast = peers.peer(Checkpoint.load(settings.init.path), name == "tuned")
             with torch.inference_mode(), autocast:
-                found = [peer_detections(model, record, real.classes) for record in records]
-            write_results(out / "predictions.json", records, found, real.classes)
+                found = [peers.detections(model, record, real.classes) for record in records]
+            write_results(results, records, found, real.classes)
         seconds = now() - start
-        found = read_results(out / "predictions.json", records, real.classes)
-    return [
-        seconds / len(records),
-        summarise(records, found, real.classes, settings.metrics)["mask/AP"],
-    ]
-
-
-def peer_detections(model: MaskRCNN, record: Record, classes: tuple[str, ...]) -> Instances:
-    image = decode_image(str(record.image), "RGB") / 255
-    if model.backbone.body.conv1.in_channels == 4:
-        image = torch.cat([image, torch.from_numpy(encode_depth(load_sample(record).depth))[None]])
-    (found,) = model([image.to(DEVICE)])
-    masks = [Mask.from_array(mask) for mask in (found["masks"][:, 0] > 0.5).cpu().numpy()]
-    boxes, scores = (found[key].float().cpu().numpy() for key in ("boxes", "scores"))
-    return Instances.of(classes, found["labels"].cpu().numpy() - 1, boxes, masks, scores=scores)
+        found = read_results(results, records, real.classes)
+    figures = summarise(records, found, real.classes, settings.metrics)
+    return [seconds / len(records), figures["mask/AP"]]
 
 
 def measured(task: Callable[..., list[float]], *arguments: Any) -> list[float]:
     """The task's figures, then the process's peak memory in GB."""
-    with contextlib.redirect_stdout(io.StringIO()):
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         figures = task(*arguments)
     return [*figures, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20]
+
+
+def alone(task: Callable[..., Any], *arguments: Any) -> Any:
+    """Run it in a new process, which starts with this file's imports made and nothing else."""
+    with ProcessPoolExecutor(1, get_context("forkserver")) as process:
+        return process.submit(task, *arguments).result()
+
+
+def save_case(run: Path, arguments: list[str]) -> None:
+    """The run's weights in the case's model. ResNet-101's extra blocks pass their input through."""
+    settings, trained = settings_of(arguments), Checkpoint.load(run)
+    if trained.architecture.recipe.width != STOCK_WIDTH:
+        sys.exit(f"The peers are {STOCK_WIDTH} wide. Train RUN with recipe.width={STOCK_WIDTH}.")
+    weights = read_weights(run / "best.ckpt")
+    if settings.data.channels == "rgb":
+        weights.state.pop(DEPTH_FILTER, None)
+    keys = {"resnet": settings.backbone.resnet, "channels": settings.data.channels}
+    made = trained.architecture.model_copy(update={**keys, "recipe": settings.recipe})
+    model, _ = initial_model(made, weights, settings.init)
+    changes = {"architecture": made, "preprocessing": settings.data.preprocessing}
+    changed = trained.model_copy(update={**changes, "state_dict": model.state_dict()})
+    changed.save(Path(settings.init.path))
+
+
+def cases(overrides: list[str]) -> Iterator[tuple[str, ...]]:
+    pairs = (override.split("=", 1) for override in overrides)
+    return product(*([f"{key}={value}" for value in values.split(",")] for key, values in pairs))
 
 
 def main() -> None:
@@ -194,32 +190,38 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("run", type=Path)
-    parser.add_argument("overrides", nargs="*", help="as for `rgbz train`")
-    parser.add_argument("--steps", type=int, default=6, help="timed steps for each contestant")
+    parser.add_argument("overrides", nargs="*", help="as for `rgbz train -m`")
+    parser.add_argument("--steps", type=int, default=4, help="timed steps for each contestant")
     parser.add_argument("--only", choices=["train", "predict"])
+    parser.add_argument("--contestants", nargs="+", choices=CONTESTANTS, default=CONTESTANTS)
+    parser.add_argument("--detectron2", type=Path, help="a Python that has detectron2")
     options = parser.parse_args()
-    config = Checkpoint.load(options.run).config
-    arguments = [
-        f"data={config['data']['channels']}_real",
-        f"data.real.path={config['data']['real']['path']}",
-        f"backbone.resnet={config['backbone']['resnet']}",
-        f"init.path={options.run / 'best.ckpt'}",
-        f"trainer.max_steps={WARM_UP + options.steps + 1}",
-        *("recipe=torchvision", "data.batch_size=2", "optimiser.lr=1e-9", "logger=none"),
-        *("trainer.validations=1", "augment.scale=[1,1]", "augment.stretch=1", *options.overrides),
-    ]
-    for task, columns in ((train, ["s a step"]), (predict, ["s an image", "mask AP"])):
-        if options.only not in (None, task.__name__):
-            continue
-        results = {}
-        for name in CONTESTANTS:
-            with ProcessPoolExecutor(1, get_context("spawn")) as alone:
-                results[name] = alone.submit(measured, task, name, options.run, arguments).result()
-        rows = [
-            [name, *row, results[SHIPPED][0] / row[0], results[TUNED][0] / row[0]]
-            for name, row in results.items()
-        ]
-        say(table([task.__name__, *columns, "peak GB", "x shipped", "x tuned"], rows) + "\n")
+    get_context("forkserver").set_forkserver_preload(["benchmarks.peers", "rgbz.training.run"])
+    data = Checkpoint.load(options.run).config["data"]
+    for case in cases(options.overrides):
+        with tempfile.TemporaryDirectory() as scratch:
+            arguments = [
+                *(f"data={data['channels']}_real", f"data.real.path={data['real']['path']}"),
+                *(f"init.path={Path(scratch) / 'case.ckpt'}", *SAME_FOR_ALL, *case),
+                f"trainer.max_steps={WARM_UP + options.steps + 1}",
+            ]
+            alone(save_case, options.run, arguments)
+            for task, columns in ((train, ["s a step"]), (predict, ["s an image", "mask AP"])):
+                if options.only not in (None, task.__name__):
+                    continue
+                results = {}
+                for name in options.contestants:
+                    if name != "detectron2":
+                        results[name] = alone(measured, task, name, arguments)
+                    elif options.detectron2 and task is train:
+                        results[name] = alone(train_detectron2, options.detectron2, arguments)
+                others = [name for name in results if name not in PRECISIONS]
+                rows = [
+                    [name, *row, *(results[other][0] / row[0] for other in others)]
+                    for name, row in results.items()
+                ]
+                header = [task.__name__, *columns, "peak GB", *(f"x {name}" for name in others)]
+                say(f"{' '.join(case)}\n{table(header, rows)}\n")
 
 
 if __name__ == "__main__":

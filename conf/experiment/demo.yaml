@@ -8,8 +8,8 @@ out: outputs/demo
 data:
   size: 256
   stand_in_images: 100
-  rig: {count: 600}
+  rig: {count: 400}
   world: {weight: 0}
 trainer:
-  max_steps: 500
+  max_steps: 900
   validations: 2
