@@ -89,7 +89,9 @@ def train(name: str, arguments: list[str]) -> list[float]:
 
         DetectorModule.training_step = timed
         with tempfile.TemporaryDirectory() as out, contextlib.suppress(SystemExit):
-            cli.main(["train", *arguments, f"trainer.precision={PRECISIONS[name]}", f"out={out}"])
+            # A run saves itself every tenth of its length, so a short one would do little else.
+            keys = [f"trainer.precision={PRECISIONS[name]}", "trainer.max_steps=1000", f"out={out}"]
+            cli.main(["train", *arguments, *keys])
     else:
         model, autocast = peers.peer(Checkpoint.load(settings.init.path), name == "tuned")
         model.train().requires_grad_(True)

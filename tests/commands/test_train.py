@@ -90,7 +90,7 @@ def test_predictions_use_the_datas_own_ids(sweep):
 
 def test_a_checkpoint_is_plain_data(sweep):
     stored = torch.load(runs(sweep)[0].best, weights_only=True)
-    assert (stored["rgbz_format"], stored["architecture"]["classes"]) == (1, miniature.CLASSES)
+    assert (stored["rgbz_format"], stored["architecture"]["classes"]) == (2, miniature.CLASSES)
     assert stored["resume"] is None
 
 

@@ -10,9 +10,10 @@ from tests import miniature
 THRESHOLD = 0.64
 
 
-def checkpoint(channels="rgb", size=64, depth_range=None, **changes):
+def checkpoint(channels="rgb", size=64, depth_range=None, recipe="torchvision", **changes):
     few = ("recipe.detections=5", "recipe.test_proposals.per_image=16")
-    model = miniature.model(channels, "tuned", **changes)
+    model = miniature.model(channels, recipe, **changes)
+    width = f"recipe.width={model.architecture.recipe.width}"
     with torch.no_grad():
         if channels == "rgbz":
             model.backbone.depth_filter.normal_(std=0.05)
@@ -20,7 +21,7 @@ def checkpoint(channels="rgb", size=64, depth_range=None, **changes):
         model.roi_heads.box_predictor.cls_score.weight *= 10
     return Checkpoint(
         architecture=model.architecture.model_copy(
-            update={"recipe": miniature.settings(*few).recipe}
+            update={"recipe": miniature.settings(*few, width).recipe}
         ),
         preprocessing=Preprocessing(channels=channels, size=size, depth_range=depth_range),
         state_dict=model.state_dict(),

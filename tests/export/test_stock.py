@@ -15,6 +15,7 @@ from tests.export.checkpoints import THRESHOLD, assert_same, checkpoint, scene
     [
         {"channels": "rgb", "resnet": "resnet34", "frozen_norm": False},
         {"channels": "rgbz", "masked": ("disc",)},
+        {"channels": "rgbz", "recipe": "tuned"},
         {"channels": "rgbz", "resnet": "resnet50", "depth_range": (1.0, 2.5), "norm_eps": 0.05},
         {"channels": "rgb", "resnet": "resnet101", "norm_eps": 0},
     ],
@@ -39,7 +40,8 @@ def test_the_manuals_torchvision_lines_find_what_rgbz_finds(tmp_path, keys):
 def test_torchvisions_own_builder_takes_an_r50_export():
     with torch.device("meta"):
         model = maskrcnn_resnet50_fpn(weights_backbone=None, num_classes=3)
-    keys = model.load_state_dict(stock_weights(checkpoint(resnet="resnet50")), assign=True)
+    narrow = checkpoint(resnet="resnet50", recipe="tuned")
+    keys = model.load_state_dict(stock_weights(narrow), assign=True)
     assert not keys.missing_keys and not keys.unexpected_keys
 
 
