@@ -79,6 +79,8 @@ def main(run, most=None):
         for record in records:
             sample = load_sample(record, depth=True)
             depth = np.zeros(record.size, np.float32) if sample.depth is None else sample.depth
+            # The manual's lines read 16-bit millimetres, so all get just what those can hold.
+            depth = (depth * (depth < 65.53)).round(3)
             for name, detect in forms.items():
                 found[name].append(detect(sample.rgb, depth))
     rows = []
