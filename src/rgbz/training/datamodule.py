@@ -31,6 +31,7 @@ class MixedData(pl.LightningDataModule):
         self.names = list(mix.train)
         self.train_records = mix.records
         self.val_records = subset(mix.real.split("val"), settings.trainer.val_images)
+        self.val_has_masks = any(record.instances.has_mask.any() for record in self.val_records)
 
         samples = settings.trainer.max_steps * self.data.batch_size
         self.sources = source_order(list(mix.shares.values()), samples)

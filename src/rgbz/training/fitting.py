@@ -38,8 +38,7 @@ def fit(
     """
     schedule = data.schedule
     settings = schedule.settings
-    has_masks = any(record.instances.has_mask.any() for record in data.val_records)
-    monitor = "mask/AP" if has_masks and model.architecture.masked else "box/AP"
+    monitor = "mask/AP" if data.val_has_masks and model.architecture.masked else "box/AP"
     optimiser = _resume(model, schedule, folder) if folder.last.exists() else None
     earlier = schedule.progress.seconds
     while not schedule.done:

@@ -34,7 +34,6 @@ class DetectorModule(pl.LightningModule):
             {name: MeanMetric(nan_strategy="disable") for name in LOSSES}, compute_groups=False
         )
         self.thresholds: dict[str, float | None] = {}
-        self._outline = any(record.instances.has_mask.any() for record in data.val_records)
         self._optimiser_state = optimiser
         self._unread: list[tuple[Tensor, list[int]]] = []
 
@@ -90,7 +89,8 @@ class DetectorModule(pl.LightningModule):
         for name, loss in losses.items():
             self.val_losses[name].update(loss, len(batch.indices))
         records = [self.data.val_records[position] for position in batch.indices]
-        self.scores.update(records, self.model.predict(batch, features, outline=self._outline))
+        found = self.model.predict(batch, features, outline=self.data.val_has_masks)
+        self.scores.update(records, found)
 
     def on_validation_epoch_end(self) -> None:
         self.read_losses()

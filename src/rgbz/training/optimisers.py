@@ -20,6 +20,7 @@ def optimiser_for(model: MaskRCNN, settings: RunSettings, precision: str) -> tor
     fused = precision != "16-mixed"
     if chosen.name == "adamw":
         return torch.optim.AdamW(groups, betas=(chosen.momentum, 0.999), fused=fused)
+    # float16 has too little range for the squares that orthogonalising takes.
     dtype = torch.bfloat16 if precision == "bf16-mixed" else torch.float32
     return Muon(groups, chosen.momentum, fused, dtype)
 
