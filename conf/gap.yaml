@@ -2,7 +2,7 @@
 #
 #   rgbz gap data.real.path=my_photos
 #   rgbz gap data=rgb_real data.real.path=my_photos +data.a.path=renders_a +data.b.path=renders_b
-#   rgbz gap data.real.path=my_photos spaces=[dinov2] views=[objects] map_points=0
+#   rgbz gap data.real.path=my_photos spaces='[dinov2]' views='[objects]' map_points=0
 #
 # The first takes the renders that `rgbz train data=rgb_mixed` would. The last gives the distances
 # quickly. Every source with a share is compared with the real one, whose test split is never used.

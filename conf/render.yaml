@@ -2,7 +2,7 @@
 #
 #   rgbz render count=1000 out=outputs/rig
 #   rgbz render scene=world count=200 out=outputs/world
-#   rgbz render meshes=my_models classes=[boat] backgrounds=[usual,my_photos] out=outputs/boats
+#   rgbz render meshes=my_models classes='[boat]' backgrounds='[usual,my_photos]' out=outputs/boats
 #
 # A stopped render carries on when the same command is run again.
 

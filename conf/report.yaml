@@ -1,7 +1,8 @@
 # Compare finished runs: paired differences with 95% intervals, curves, errors and worst images.
 #
+#   rgbz train -m data=rgb_real,rgb_mixed seed=0,1,2 data.real.path=my_photos
 #   rgbz report runs=outputs/train
-#   rgbz report runs=outputs/train baseline='{data:rgb_real}'
+#   rgbz report runs=outputs/train baseline='{data:rgb_mixed}'
 defaults:
   - logger: none # logger=wandb also logs the report, as the end of a sweep does
   - _self_

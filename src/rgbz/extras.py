@@ -1,5 +1,6 @@
 """Dependencies that only some commands need, and that pip installs only when asked."""
 
+import sys
 from importlib import import_module
 from types import ModuleType
 
@@ -12,6 +13,6 @@ def require(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise UserError(
-            f"This needs {error.name}, which is not installed. In rgbz's folder, run: "
-            f'pip install -e ".[{extra}]"'
+            f"This needs {error.name}, which is not installed. Run: "
+            f'{sys.executable} -m pip install "rgbz[{extra}]"'
         ) from error

@@ -5,7 +5,8 @@ import pytest
 
 from rgbz.study.design import arms_of, contrasts_of, paired_runs, superseded, varying_keys
 from rgbz.study.results import write_results_table
-from rgbz.study.runs import STAND_IN, find_runs
+from rgbz.study.runs import find_runs
+from rgbz.training.notes import STAND_IN
 from tests.study.sweeps import write_run
 
 
@@ -74,9 +75,9 @@ def test_seeds_pair_with_themselves_first(tmp_path, run):
 
 
 def test_the_results_table_has_a_row_for_each_finished_run(tmp_path, run):
-    old = run({"backbone": "r50", "data.size": 64}, stand_in=True)
-    new = run({"backbone": "r50", "data.size": 64}, stand_in=True)
-    noted = run({"backbone": "r101", "data.size": 64}, stand_in=True, notes=["Says nothing."])
+    old = run({"backbone": "r50", "data.size": 64}, notes=[STAND_IN])
+    new = run({"backbone": "r50", "data.size": 64}, notes=[STAND_IN])
+    noted = run({"backbone": "r101", "data.size": 64}, notes=[STAND_IN, "Says nothing."])
     (run({"backbone": "r34"}).path / "run.json").unlink()
 
     lines = write_results_table(tmp_path).splitlines()

@@ -13,7 +13,8 @@ from rgbz.study.comparisons import COLUMNS, ONE_SEED, compare
 from rgbz.study.design import arms_of
 from rgbz.study.evidence import evidence_of
 from rgbz.study.report import build_report, save_report
-from rgbz.study.runs import STAND_IN, find_runs
+from rgbz.study.runs import find_runs
+from rgbz.training.notes import STAND_IN
 from tests.metrics.scenes import CLASSES, objects
 from tests.study.sweeps import labelled_images, write_run
 
@@ -154,7 +155,14 @@ def test_a_lone_run_whose_images_are_gone_still_gets_a_report(tmp_path):
 def test_other_test_sets_older_runs_and_damaged_ones_are_kept_apart(tmp_path, records):
     old = write_run(tmp_path, records, {"backbone": "r18"})
     write_run(tmp_path, records, {"backbone": "r18"})
-    write_run(tmp_path, records[:1], {"backbone": "r50"}, test_id="second", stand_in=True)
+    write_run(
+        tmp_path,
+        records[:1],
+        {"backbone": "r50"},
+        test_id="second",
+        stand_in=True,
+        notes=[STAND_IN],
+    )
     damaged = write_run(tmp_path, records, {"backbone": "r34"})
     damaged.predictions.unlink()
     blank = write_run(tmp_path, [replace(records[0], instances=objects())], seed=5, test_id="third")

@@ -1,6 +1,5 @@
 """`rgbz evaluate`: score a checkpoint, or any detector's COCO results."""
 
-from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -12,20 +11,18 @@ from pydantic import model_validator
 from rgbz.console import say, table
 from rgbz.errors import UserError
 from rgbz.files import write_csv, write_text
-from rgbz.formats.folders import absolute
-from rgbz.formats.read import no_collection, read_source
-from rgbz.formats.settings import DepthSettings, ReadSettings
+from rgbz.formats.read import no_collection
 from rgbz.metrics.settings import MetricSettings
 from rgbz.model.settings import Init
-from rgbz.sample import Record, Source
+from rgbz.sample import Source
 from rgbz.settings import Device, Precision, Settings
 from rgbz.training.identity import Fingerprints
-from rgbz.training.notes import STAND_IN, about_weights, model_labelled
+from rgbz.training.notes import STAND_IN, model_labelled, notes_on
 from rgbz.training.run_folder import RunFolder
 from rgbz.training.scoring import Scored, headlines, taken_for
-from rgbz.training.selection import Part, for_model, having, with_results
-from rgbz.training.settings import Data, RunSettings
-from rgbz.training.sources import read_and_tell, real_source
+from rgbz.training.selection import Part, for_model, having, source_for, with_results
+from rgbz.training.settings import RealOnly, RunSettings
+from rgbz.training.sources import read_and_tell
 
 if TYPE_CHECKING:
     from rgbz.checkpoint import Checkpoint
@@ -35,17 +32,13 @@ _TUNED = "tuned.ckpt"
 _COCO = ["init=coco", "backbone=r50", "recipe=torchvision", "data=rgb_real", "data.size=1024"]
 
 
-class Sources(Settings):
-    real: ReadSettings
-
-
 class Config(Settings):
     out: str
     checkpoint: str | None
     init: Init | None = None
     predictions: str | None
     categories: str | list[str] | dict[Any, str] | None
-    data: Sources
+    data: RealOnly
     split: Part | None
     tune: bool
     metrics: MetricSettings
@@ -134,24 +127,6 @@ def _checkpoint(config: Config) -> "Checkpoint":
     )
 
 
-def source_for(given: ReadSettings, checkpoint: "Checkpoint") -> tuple[Source, str | None]:
-    """The data, read as the run read its own but for what is given; and its path, if it has one."""
-    trained = Data.model_validate(checkpoint.config["data"])
-    own = given.path is None or str(absolute(given.path)) == trained.real.path
-    where = given.depth.path or (trained.real.depth.path if own else None)
-    depth = DepthSettings(path=where, **checkpoint.depth_reading(given.depth))
-    given = given.model_copy(update={"depth": depth})
-    if own:
-        changed = {key: getattr(given, key) for key in given.model_dump(exclude_defaults=True)}
-        real = trained.real.model_copy(update=changed)
-        return real_source(trained.model_copy(update={"real": real})), real.path
-    if given.rename is None and trained.real.rename:
-        present = read_source(given, pixels=False).classes
-        inherited = {old: new for old, new in trained.real.rename.items() if old in present}
-        given = given.model_copy(update={"rename": inherited or None})
-    return read_and_tell(given), given.path
-
-
 def _tuned(
     detector: "Detector", source: Source, prints: Fingerprints, config: Config
 ) -> "Detector":
@@ -176,16 +151,3 @@ def _tuned(
         f"to {tuned.threshold:.3f}. To predict or export with these: checkpoint={out / _TUNED}\n"
     )
     return Detector(tuned, config.device, config.precision)
-
-
-def notes_on(
-    checkpoint: "Checkpoint", records: Sequence[Record], path: str | None, prints: Fingerprints
-) -> list[str]:
-    """The caveats on whatever this model does with these images, of the set at `path`."""
-    notes, seen = (
-        about_weights(checkpoint.notes) + [STAND_IN] * (path is None),
-        set(checkpoint.seen),
-    )
-    if familiar := sum(prints[record.image] in seen for record in records):
-        notes.append(f"The model was trained or validated on {familiar} of these images.")
-    return notes + model_labelled(path, records, checkpoint.preprocessing.channels == "rgbz")

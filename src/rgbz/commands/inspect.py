@@ -9,14 +9,12 @@ import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
 from rgbz.console import say, table
-from rgbz.data.splits import subset, with_splits
-from rgbz.draw.sheets import contact_sheet
+from rgbz.data.splits import limited, subset
+from rgbz.draw.set_sheet import write_sheet
 from rgbz.errors import UserError
 from rgbz.files import write_text
 from rgbz.formats.coco_out import write_coco
 from rgbz.formats.folders import absolute
-from rgbz.formats.images import write_image
-from rgbz.formats.pixels import load_sample
 from rgbz.formats.problems import printable, summarise, write_problems
 from rgbz.formats.read import read_source
 from rgbz.formats.settings import ReadSettings
@@ -42,7 +40,7 @@ def run(config: Config) -> None:
     out = config.out
     _protect(out / "annotations.json")
     as_read = read_source(config, strict=False)
-    source, looks = _surveyed(_limited(with_splits(as_read), config.limit))
+    source, looks = _surveyed(limited(as_read, config.limit))
     records = source.records
     stated = {record.name: record.split for record in as_read.records}
     by_name = marks.earlier_marks(absolute(config.path))
@@ -74,7 +72,11 @@ def run(config: Config) -> None:
     write_text(out / "summary.txt", summary + "\n")
     write_problems(out / "problems.csv", source.problems)
     sound = [r for r, look in zip(records, looks, strict=True) if look.thumbnail is not None]
-    _write_sheet(out / "contact_sheet.png", sound, config.pictures)
+    sheet = out / "contact_sheet.png"
+    if shown := _spread(sound, config.pictures):
+        write_sheet(sheet, shown, (f"{record.split}: {record.image.name}" for record in shown))
+    else:
+        sheet.unlink(missing_ok=True)
     say(f"{summary}\n\nThe labels in COCO form, this summary and the pictures are in {out}")
 
 
@@ -88,11 +90,6 @@ def _protect(target: Path) -> None:
 
 def _made(record: Record, stated: dict[str, Split | None]) -> dict[str, bool]:
     return {} if record.split == stated[record.name] else {"split_made": True}
-
-
-def _limited(source: Source, limit: int | None) -> Source:
-    kept = set(subset(source.split("train"), limit))
-    return replace(source, records=[r for r in source.records if r.split != "train" or r in kept])
 
 
 def _surveyed(source: Source) -> tuple[Source, list[Look]]:
@@ -197,14 +194,10 @@ def _problems(problems: Sequence[Problem]) -> str:
     return "\n".join(["Problems, all of which are in problems.csv:", *summarise(problems, 10)])
 
 
-def _write_sheet(path: Path, records: Sequence[Record], count: int) -> None:
+def _spread(records: Sequence[Record], count: int) -> list[Record]:
     """Images spread over the classes, and evenly over the splits."""
     shown: list[Record] = []
     for position, split in enumerate(reversed(SPLITS)):
         own = [record for record in records if record.split == split]
         shown = subset(own, (count - len(shown)) // (len(SPLITS) - position)) + shown
-    if not shown:
-        path.unlink(missing_ok=True)
-        return
-    captions = [printable(f"{record.split}: {record.image.name}") for record in shown]
-    write_image(path, contact_sheet(map(load_sample, shown), captions))
+    return shown

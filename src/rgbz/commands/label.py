@@ -1,26 +1,23 @@
 """`rgbz label`: a new data set, with machine-made masks or depth added."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from pydantic import NonNegativeInt, PositiveInt
 
 from rgbz.console import say
-from rgbz.data.splits import subset, with_splits
-from rgbz.draw.sheets import contact_sheet
+from rgbz.data.splits import limited, subset
+from rgbz.draw.set_sheet import write_sheet
 from rgbz.errors import UserError
 from rgbz.formats.folders import absolute
-from rgbz.formats.images import write_image
 from rgbz.formats.layouts import NoLabelsError
-from rgbz.formats.pixels import load_sample
+from rgbz.formats.photos import read_photos
 from rgbz.formats.problems import printable, summarise, write_problems
 from rgbz.formats.read import read_source
 from rgbz.formats.settings import ReadSettings
 from rgbz.labelling.folder import check_apart
-from rgbz.labelling.photos import read_photos
 from rgbz.labelling.sets import Labelled, label_set
 from rgbz.labelling.settings import LabelSettings
-from rgbz.sample import Source
+from rgbz.sample import Record, Source
 from rgbz.settings import Fraction
 
 
@@ -38,10 +35,7 @@ def run(config: Config) -> None:
         check_apart(out, path)
     source = _read(config)
     if config.limit is not None:
-        source = with_splits(source)
-        kept = set(subset(source.split("train"), config.limit))
-        records = [r for r in source.records if r.split != "train" or r in kept]
-        source = replace(source, records=records)
+        source = limited(source, config.limit)
     labelled = label_set(source, path, config, out)
     if labelled is None:
         say(f"{config.out} already holds this set, and was left as it is.")
@@ -52,7 +46,7 @@ def run(config: Config) -> None:
         say(printable("\n".join(lines)))
     say(_summary(labelled, config))
     if config.pictures:
-        _write_sheet(out / "contact_sheet.png", labelled, config.pictures)
+        write_sheet(out / "contact_sheet.png", *_to_check(labelled, config.pictures))
         say(f"Look at {config.out / 'contact_sheet.png'}")
 
 
@@ -84,8 +78,8 @@ def _summary(labelled: Labelled, config: Config) -> str:
     return "\n".join(lines)
 
 
-def _write_sheet(path: Path, labelled: Labelled, count: int) -> None:
-    """Images that got labels: first those with SAM's least sure masks, then an even spread."""
+def _to_check(labelled: Labelled, count: int) -> tuple[list[Record], list[str]]:
+    """Images and their captions: first those with SAM's least sure masks, then an even spread."""
     made = dict(zip(labelled.source.records, labelled.made, strict=True))
     changed = [record for record, own in made.items() if own.masks or own.depth] or list(made)
     doubt = {
@@ -99,4 +93,4 @@ def _write_sheet(path: Path, labelled: Labelled, count: int) -> None:
         f"{doubt[record]:.2f} sure: {record.image.name}" if record in doubt else record.image.name
         for record in shown
     ]
-    write_image(path, contact_sheet(map(load_sample, shown), list(map(printable, captions))))
+    return shown, captions

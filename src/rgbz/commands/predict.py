@@ -8,14 +8,14 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from rgbz.console import progress, say
+from rgbz.console import counted, progress, say
 from rgbz.errors import UserError
 from rgbz.formats import folders
 from rgbz.formats.results import stream_results
 from rgbz.formats.settings import DepthSettings
 from rgbz.formats.video import VIDEO_SUFFIXES, Video
 from rgbz.prediction.detection import Tally, detected
-from rgbz.prediction.inputs import counted, depth_files, images_in, stills, video_frames
+from rgbz.prediction.inputs import depth_files, images_in, stills, video_frames
 from rgbz.prediction.overlays import claim, drawn
 from rgbz.sample import Instances
 from rgbz.settings import Device, Fraction, Precision, Settings

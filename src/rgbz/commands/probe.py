@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from rgbz.commands import evaluate
 from rgbz.console import say
 from rgbz.files import write_csv, write_json
 from rgbz.formats.depth import match_depth
 from rgbz.formats.folders import absolute, suffix_of
 from rgbz.formats.images import IMAGE_SUFFIXES, image_size
 from rgbz.formats.layouts import NoLabelsError
+from rgbz.formats.photos import read_photos
 from rgbz.formats.settings import DepthSettings, ReadSettings
-from rgbz.labelling.photos import read_photos
 from rgbz.sample import Instances, Record, Source
 from rgbz.settings import Device, Precision, Settings
 from rgbz.training.identity import Fingerprints
-from rgbz.training.selection import Part, for_model, images_of
-from rgbz.training.settings import Logger
+from rgbz.training.notes import notes_on
+from rgbz.training.selection import Part, for_model, images_of, source_for
+from rgbz.training.settings import Logger, RealOnly
 from rgbz.training.tracking import tracking
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Config(Settings):
     checkpoint: str
     split: Part | None
     limit: PositiveInt | None
-    data: evaluate.Sources
+    data: RealOnly
     noise: list[Annotated[float, Field(gt=0, le=10)]]
     pictures: NonNegativeInt
     seed: NonNegativeInt
@@ -78,7 +78,7 @@ def _images(config: Config, checkpoint: "Checkpoint") -> tuple[Sequence[Record],
         if path is not None and suffix_of(path) in IMAGE_SUFFIXES:
             source = _unlabelled(given, checkpoint)
         else:
-            source, path = evaluate.source_for(given, checkpoint)
+            source, path = source_for(given, checkpoint)
     except NoLabelsError:
         if path is None or not absolute(path).is_dir():
             raise
@@ -91,7 +91,7 @@ def _images(config: Config, checkpoint: "Checkpoint") -> tuple[Sequence[Record],
     if config.limit is not None and config.limit < len(records):
         records = [records[i] for i in np.linspace(0, len(records) - 1, config.limit, dtype=int)]
     say(f"Probing {len(records):,} of {len(source.records):,} images.")
-    return records, evaluate.notes_on(checkpoint, records, path, prints)
+    return records, notes_on(checkpoint, records, path, prints)
 
 
 def _unlabelled(given: ReadSettings, checkpoint: "Checkpoint") -> Source:

@@ -7,7 +7,7 @@ from pydantic import PositiveInt
 
 from rgbz.console import say, table
 from rgbz.data.splits import with_splits
-from rgbz.draw.set_sheet import SHEET, write_sheet
+from rgbz.draw.set_sheet import SHEET, write_render_sheet
 from rgbz.errors import UserError
 from rgbz.formats.read import read_source
 from rgbz.formats.settings import ReadSettings
@@ -31,7 +31,7 @@ def run(config: Config) -> None:
     out = Path(config.out)
     render_set(settings, out, like, config.workers)
     source = read_source(ReadSettings(path=str(out / ANNOTATIONS)), "rendered", pixels=False)
-    write_sheet(out, source.records)
+    write_render_sheet(out, source.records)
     counts = np.bincount(
         np.concatenate([record.instances.labels for record in source.records]),
         minlength=len(source.classes),

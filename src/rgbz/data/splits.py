@@ -59,6 +59,13 @@ def subset(records: Sequence[Record], count: int | None) -> list[Record]:
     return [record for record in records if record.name in chosen]
 
 
+def limited(source: Source, count: int | None) -> Source:
+    """The set with all its splits, and a `subset` of its training images."""
+    source = with_splits(source)
+    kept = set(subset(source.split("train"), count))
+    return replace(source, records=[r for r in source.records if r.split != "train" or r in kept])
+
+
 def _group(record: Record) -> str:
     return f"image {record.name}" if record.group is None else f"group {record.group}"
 

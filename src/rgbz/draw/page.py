@@ -18,10 +18,6 @@ Row = dict[str, Any]
 MARKS = {1: "▲ ", -1: "▼ ", 0: ""}  # by the sign of a change
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
-
-
 @dataclass(frozen=True)
 class Table:
     """`rows` are for CSV files and dashboards. The page shows `shown` instead, if it is given.

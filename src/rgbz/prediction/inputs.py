@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from rgbz.console import say
+from rgbz.console import counted, say
 from rgbz.errors import UserError
 from rgbz.formats import folders
 from rgbz.formats.depth import DEPTH_SUFFIXES, match_depth
@@ -112,7 +112,3 @@ def video_frames(video: Video, depths: Sequence[DepthFile | None]) -> Iterator[S
     for i, rgb in enumerate(video):
         name = f"{video.path.stem}/{i:06}.jpg"
         yield Shot(i, name, name, partial(np.asarray, rgb), depths[i] if depths else None)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

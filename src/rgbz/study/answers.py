@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rgbz.draw.page import MARKS, Finding, Picture, Row, Table, counted
+from rgbz.console import counted
+from rgbz.draw.page import MARKS, Finding, Picture, Row, Table
 from rgbz.draw.plots import Series, curves, forest
 from rgbz.metrics.intervals import Interval, interval
 from rgbz.metrics.resampling import FIGURES

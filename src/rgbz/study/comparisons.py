@@ -149,8 +149,8 @@ def _comparison(
     if spare := len({run for pair in pairs for arm in pair for run in arm.runs} - set(runs)):
         notes.append(f"Runs left out of this comparison for want of a partner seed: {spare}.")
     arms = [arm for pair in pairs for arm in pair]
-    for note in dict.fromkeys(note for run in runs for note in run.notes):
-        owners = [arm.label for arm in arms if any(note in run.notes for run in arm.runs)]
+    for note in dict.fromkeys(note for run in runs for note in run.info.notes):
+        owners = [arm.label for arm in arms if any(note in run.info.notes for run in arm.runs)]
         notes.append(note if len(owners) == len(arms) else f"For {'; '.join(owners)}: {note}")
     return Comparison(contrast, where, differences, notes, parts)
 

@@ -21,7 +21,7 @@ WORST = 6
 
 
 @dataclass(frozen=True)
-class Scored:
+class Outcome:
     """One run's test results on one kind of shape. Errors are at the run's tuned threshold.
 
     Attributes:
@@ -47,7 +47,7 @@ class Scored:
 class Evidence:
     """`kinds` lacks a kind of shape that the run could not be scored on."""
 
-    kinds: dict[Kind, Scored]
+    kinds: dict[Kind, Outcome]
     confusion: list[dict[str, Any]]
 
 
@@ -66,7 +66,7 @@ def evidence_of(run: Run) -> Evidence:
     return Evidence(kinds, confusion(truth.records, found, truth.classes, settings))
 
 
-def common_figures(runs: Sequence[Evidence]) -> Iterator[tuple[str, np.ndarray, Scored]]:
+def common_figures(runs: Sequence[Evidence]) -> Iterator[tuple[str, np.ndarray, Outcome]]:
     """Each figure that all runs have: its name, its values [runs, 1 + draws], and its test set."""
     for kind, name in product(KINDS, FIGURES):
         if all(kind in run.kinds and name in run.kinds[kind].figures for run in runs):
@@ -74,7 +74,7 @@ def common_figures(runs: Sequence[Evidence]) -> Iterator[tuple[str, np.ndarray, 
             yield f"{kind}/{name}", values, runs[0].kinds[kind]
 
 
-def score(shapes: Shapes, settings: MetricSettings, tuned: float | None) -> Scored:
+def score(shapes: Shapes, settings: MetricSettings, tuned: float | None) -> Outcome:
     draws, ranked = Resampling.of(shapes.records), rankings(shapes)
     figures = resampled_figures(shapes, ranked, draws.weights, tuned, settings.iou_threshold)
     least = settings.score_threshold if tuned is None else tuned
@@ -82,7 +82,7 @@ def score(shapes: Shapes, settings: MetricSettings, tuned: float | None) -> Scor
     faults = diagnosis.errors.sum(axis=1)
     worst = [i for i in np.argsort(-faults, kind="stable")[:WORST] if faults[i]]
     present = {c: each for c, each in zip(shapes.classes, ranked, strict=True) if each.truths.any()}
-    return Scored(
+    return Outcome(
         len(shapes.records),
         draws.groups,
         draws.effective,

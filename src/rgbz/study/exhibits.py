@@ -11,7 +11,7 @@ from rgbz.draw.plots import COLOURS, Series
 from rgbz.metrics.figures import defined_mean, ratio
 from rgbz.metrics.shapes import Kind
 from rgbz.study.design import Arm
-from rgbz.study.evidence import Evidence, Scored
+from rgbz.study.evidence import Evidence, Outcome
 from rgbz.study.runs import Run, leading_kind
 
 _MOST_CLASSES = 11
@@ -38,7 +38,7 @@ class Study:
         return self.arms[: len(COLOURS)]
 
     @property
-    def test(self) -> Scored:
+    def test(self) -> Outcome:
         """A run's results, for what they say of the test set."""
         return self.scored(self.arms[0])[0]
 
@@ -52,7 +52,7 @@ class Study:
     def about(self, title: str, arm: Arm) -> str:
         return f"{title}, for {arm.label}" if len(self.arms) > 1 else title
 
-    def scored(self, arm: Arm) -> list[Scored]:
+    def scored(self, arm: Arm) -> list[Outcome]:
         return [self.evidence[run].kinds[self.kind] for run in arm.runs]
 
 

@@ -6,7 +6,8 @@ from itertools import compress
 
 import numpy as np
 
-from rgbz.draw.page import Picture, Table, counted
+from rgbz.console import counted
+from rgbz.draw.page import Picture, Table
 from rgbz.draw.plots import Series, bars, curves, stacks
 from rgbz.draw.sheets import comparison, grid
 from rgbz.errors import UserError

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from rgbz.console import progress
-from rgbz.draw.page import Chapter, Exhibit, Page, Row, Table, counted
+from rgbz.console import counted, progress
+from rgbz.draw.page import Chapter, Exhibit, Page, Row, Table
 from rgbz.errors import UserError
 from rgbz.files import write_csv, write_text
 from rgbz.metrics.resampling import BY_IMAGE
@@ -117,7 +117,7 @@ def save_report(report: Report, out: Path) -> None:
 
 def _chapter(study: Study, title: str) -> Chapter:
     first, test = study.runs[0], study.test
-    caveats = [note for note in first.notes if all(note in run.notes for run in study.runs)]
+    caveats = [each for each in first.info.notes if all(each in r.info.notes for r in study.runs)]
     caveats += [note for note in _labelling(first) if note not in caveats]
     caveats += [ONE_SEED] * all(len(arm.runs) == 1 for arm in study.arms)
     caveats += [BY_IMAGE] * (test.by_image and not first.info.stand_in)

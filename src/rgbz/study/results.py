@@ -49,6 +49,7 @@ def result_rows(runs: Sequence[Run]) -> list[dict[str, Any]]:
         | {key: run.setting(key) for key in keys}
         | {"seed": run.info.seed, "steps": run.info.steps, "seconds": round(run.info.seconds, 1)}
         | {name: run.metrics.get(name) for name in figures}
-        | {"test_id": run.info.test_id, "notes": " ".join(run.notes + [_OLDER] * (run in older))}
+        | {"test_id": run.info.test_id}
+        | {"notes": " ".join(run.info.notes + [_OLDER] * (run in older))}
         for run in runs
     ]

@@ -17,7 +17,6 @@ from rgbz.metrics.shapes import Kind
 from rgbz.sample import Source
 from rgbz.training.run_folder import RunFolder, RunInfo
 
-STAND_IN = "The test set is a stand-in: rendered images, which say nothing about real photos."
 _CURVES = ("step", "epoch", "train/", "val/")
 UNREADABLE = (UserError, OSError, ValueError, KeyError, yaml.YAMLError)
 
@@ -53,12 +52,6 @@ class Run:
         """Every dotted key in the config."""
         return list(_leaves(self.config))
 
-    @property
-    def notes(self) -> list[str]:
-        """The caveats that go with this run's figures, the stand-in's among them."""
-        unsaid = self.info.stand_in and not any("stand-in" in note for note in self.info.notes)
-        return self.info.notes + [STAND_IN] * unsaid
-
 
 def find_runs(root: Path) -> tuple[list[Run], list[str]]:
     """The finished runs in or under a folder, in sweep order, and why any others were left out."""
@@ -86,7 +79,7 @@ def shared_notes(runs: Sequence[Run]) -> list[str]:
     """Each note once, after the names of its runs unless all have it."""
     owners: dict[str, list[str]] = {}
     for run in runs:
-        for note in run.notes:
+        for note in run.info.notes:
             owners.setdefault(note, []).append(run.name)
     return [
         note if len(names) == len(runs) else f"{', '.join(names)}: {note}"

@@ -44,10 +44,7 @@ class Muon(torch.optim.AdamW):
         for weight in group["params"]:
             if weight.grad is None:
                 continue
-            if not (state := self.state[weight]):
-                state["momentum"] = torch.zeros_like(weight)
-            state["momentum"].lerp_(weight.grad, 1 - group["betas"][0])
-            ahead = weight.grad.lerp_(state["momentum"], group["betas"][0])
+            ahead = looked_ahead(weight.grad, self.state[weight], group["betas"][0])
             alike[weight.shape].append((weight, ahead.movedim(1, -1).flatten(1).to(self.dtype)))
             weight.grad = None
         for pairs in alike.values():
@@ -56,6 +53,13 @@ class Muon(torch.optim.AdamW):
             for (weight, _), step in zip(pairs, steps, strict=True):
                 rows = weight.mul_(1 - group["lr"] * group["weight_decay"]).movedim(1, -1)
                 rows.sub_(step.reshape(rows.shape), alpha=rate)
+
+
+def looked_ahead(gradient: Tensor, state: dict[str, Tensor], momentum: float) -> Tensor:
+    """Nesterov's direction, in the gradient's own memory. `state` keeps the running mean."""
+    if not state:
+        state["momentum"] = torch.zeros_like(gradient)
+    return gradient.lerp_(state["momentum"].lerp_(gradient, 1 - momentum), momentum)
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:

@@ -1,10 +1,15 @@
 """The caveats that go wherever a run's figures go."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rgbz.formats.folders import absolute
 from rgbz.labelling.marks import earlier_marks
 from rgbz.sample import Record
+from rgbz.training.identity import Fingerprints
+
+if TYPE_CHECKING:
+    from rgbz.checkpoint import Checkpoint
 
 STAND_IN = (
     "No real photos were given (data.real.path): validation and test images are a rendered "
@@ -41,3 +46,14 @@ def model_labelled(path: str | None, scored: Sequence[Record], depth: bool) -> l
             f"({', '.join(sorted(set(made)))}), so the figures say nothing about a sensor's."
         )
     return notes
+
+
+def notes_on(
+    checkpoint: "Checkpoint", records: Sequence[Record], path: str | None, prints: Fingerprints
+) -> list[str]:
+    """The caveats on whatever this model does with these images, of the set at `path`."""
+    notes = about_weights(checkpoint.notes) + [STAND_IN] * (path is None)
+    seen = set(checkpoint.seen)
+    if familiar := sum(prints[record.image] in seen for record in records):
+        notes.append(f"The model was trained or validated on {familiar} of these images.")
+    return notes + model_labelled(path, records, checkpoint.preprocessing.channels == "rgbz")

@@ -1,17 +1,43 @@
-"""Which of a set's images are scored."""
+"""Which images a model or a results file is scored on."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from rgbz.console import say
 from rgbz.data.splits import with_splits
 from rgbz.errors import UserError
+from rgbz.formats.folders import absolute
+from rgbz.formats.read import read_source
 from rgbz.formats.results import Categories, read_results
+from rgbz.formats.settings import DepthSettings, ReadSettings
 from rgbz.sample import Instances, Record, Source, Split
 from rgbz.training.identity import Fingerprints
+from rgbz.training.settings import Data
+from rgbz.training.sources import read_and_tell, real_source
+
+if TYPE_CHECKING:
+    from rgbz.checkpoint import Checkpoint
 
 Part = Split | Literal["all"]
+
+
+def source_for(given: ReadSettings, checkpoint: "Checkpoint") -> tuple[Source, str | None]:
+    """The data, read as the run read its own but for what is given; and its path, if it has one."""
+    trained = Data.model_validate(checkpoint.config["data"])
+    own = given.path is None or str(absolute(given.path)) == trained.real.path
+    where = given.depth.path or (trained.real.depth.path if own else None)
+    depth = DepthSettings(path=where, **checkpoint.depth_reading(given.depth))
+    given = given.model_copy(update={"depth": depth})
+    if own:
+        changed = {key: getattr(given, key) for key in given.model_dump(exclude_defaults=True)}
+        real = trained.real.model_copy(update=changed)
+        return real_source(trained.model_copy(update={"real": real})), real.path
+    if given.rename is None and trained.real.rename:
+        present = read_source(given, pixels=False).classes
+        inherited = {old: new for old, new in trained.real.rename.items() if old in present}
+        given = given.model_copy(update={"rename": inherited or None})
+    return read_and_tell(given), given.path
 
 
 def having(source: Source, split: Part) -> Source:

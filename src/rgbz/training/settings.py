@@ -75,6 +75,12 @@ class Data(Preprocessing):
         return Preprocessing(channels=self.channels, size=self.size, depth_range=self.depth_range)
 
 
+class RealOnly(Settings):
+    """`data`, for the commands that run a trained model."""
+
+    real: ReadSettings
+
+
 class Freeze(Settings):
     stages: Annotated[tuple[Policy, ...], Field(min_length=1)]
     lengths: tuple[PositiveFloat, ...]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from rgbz.console import say
 from rgbz.data.mixing import resolve_shares
 from rgbz.data.splits import subset, with_splits
-from rgbz.draw.set_sheet import SHEET, write_sheet
+from rgbz.draw.set_sheet import SHEET, write_render_sheet
 from rgbz.errors import UserError
 from rgbz.formats.classes import class_key
 from rgbz.formats.problems import summarise
@@ -131,7 +131,8 @@ def _render(
 def _cached(settings: RenderSettings, like: Sequence[Record] = ()) -> str:
     folder = cached_set(settings, like)
     if not (folder / SHEET).exists():
-        write_sheet(folder, read_source(ReadSettings(path=str(folder)), pixels=False).records)
+        rendered = read_source(ReadSettings(path=str(folder)), pixels=False)
+        write_render_sheet(folder, rendered.records)
         say(f"Look at {folder / SHEET}")
     return str(folder)
 

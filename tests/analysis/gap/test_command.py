@@ -8,7 +8,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 
 from rgbz.analysis.gap.detection import class_names, survivals
@@ -26,6 +25,7 @@ from rgbz.model.mask_rcnn import MaskRCNN
 from rgbz.sample import Instances
 from rgbz.training.sources import assemble
 from tests import miniature
+from tests.labelling.tiny_models import save_dinov2
 
 HOSTILE = '</script><img src=x onerror="1">\t='
 
@@ -47,15 +47,7 @@ def sets(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def dinov2(tmp_path_factory):
-    transformers = pytest.importorskip("transformers")
-    folder = tmp_path_factory.mktemp("dinov2")
-    torch.manual_seed(0)
-    config = transformers.Dinov2Config(
-        hidden_size=16, num_hidden_layers=1, num_attention_heads=2, initializer_range=0.2
-    )
-    transformers.Dinov2Model(config).save_pretrained(folder)
-    transformers.BitImageProcessor().save_pretrained(folder)
-    return folder
+    return save_dinov2(tmp_path_factory.mktemp("dinov2"))
 
 
 def sources(sets, *names):
@@ -219,8 +211,8 @@ def test_a_detector_that_learnt_the_old_names_is_given_the_new():
     [
         (["spaces=[vae]", "map_points=0"], None, "nothing to compare"),
         (["spaces=[dinov2]", "checkpoint=a.ckpt"], None, "needs vae among the spaces"),
-        (["spaces=[vae]"], "umap", 'pip install -e ".[gap]"'),
-        (["map_points=0"], "transformers", 'pip install -e ".[gap]"'),
+        (["spaces=[vae]"], "umap", 'pip install "rgbz[gap]"'),
+        (["map_points=0"], "transformers", 'pip install "rgbz[gap]"'),
     ],
 )
 def test_what_is_missing_is_named(sets, tmp_path, capsys, monkeypatch, overrides, missing, message):

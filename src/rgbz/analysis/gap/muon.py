@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from rgbz.training.muon import orthogonalised
+from rgbz.training.muon import looked_ahead, orthogonalised
 
 _MOMENTUM = 0.9
 
@@ -22,8 +22,7 @@ class EvenMuon(torch.optim.Optimizer):
         with torch.no_grad():
             for group in self.param_groups:
                 for weight in group["params"]:
-                    momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-                    ahead = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM)
+                    ahead = looked_ahead(weight.grad, self.state[weight], _MOMENTUM)
                     rows = ahead.reshape(1, len(weight), -1).to(self.dtype)
                     update = orthogonalised(rows) if weight.ndim > 1 else F.normalize(rows)
                     weight.sub_(update.reshape(weight.shape), alpha=group["lr"])

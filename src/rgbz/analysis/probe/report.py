@@ -14,7 +14,8 @@ from rgbz.analysis.probe.pairing import Pairing
 from rgbz.analysis.probe.pictures import examples
 from rgbz.analysis.probe.swap import measure_swap
 from rgbz.analysis.probe.trials import INTACT, SWAPPED, Trials, observe
-from rgbz.draw.page import Chapter, Finding, Page, counted
+from rgbz.console import counted
+from rgbz.draw.page import Chapter, Finding, Page
 from rgbz.metrics.figures import Figures
 from rgbz.metrics.resampling import BY_IMAGE, Resampling
 from rgbz.metrics.settings import MetricSettings

@@ -9,7 +9,8 @@ from rgbz.analysis.probe.accuracy import Scores, leading_figure
 from rgbz.analysis.probe.spectra import BANDS
 from rgbz.analysis.probe.swap import CONTROLS, LEAST_IOU, Measure, Swap
 from rgbz.analysis.probe.trials import INTACT, NO_COLOUR, Observations, noisy
-from rgbz.draw.page import MARKS, Exhibit, Finding, Picture, Row, Table, counted
+from rgbz.console import counted
+from rgbz.draw.page import MARKS, Exhibit, Finding, Picture, Row, Table
 from rgbz.draw.plots import Series, curves, forest
 from rgbz.metrics.intervals import Interval
 from rgbz.metrics.resampling import Resampling, resampled_ratio
