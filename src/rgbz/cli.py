@@ -33,6 +33,7 @@ from rgbz.extras import require
 _PACKAGE = Path(__file__).resolve().parent
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
 
+_SWEEP = {"-m", "--multirun"}
 # Commands write their own files under `out`, so Hydra gets no folders or logs of its own.
 _HYDRA = [
     "hydra/job_logging=none",
@@ -88,8 +89,10 @@ def _launch(command: str, arguments: list[str]) -> int:
     launched = any(re.match(r"hydra/launcher=(?!basic$)", o) for o in overrides)
     if any(re.match(r"hydra/launcher=(slurm|submitit)", o) for o in overrides):
         require("hydra_plugins.hydra_submitit_launcher", extra="slurm")
-    sweep = launched or bool({"-m", "--multirun"} & set(options))
-    options += ["-m"] * launched  # without it, Hydra would ignore the launcher
+    sweep = launched or bool(_SWEEP & set(options))
+    # Without -m, Hydra would ignore a launcher. With it, Hydra refuses to show a config.
+    shows = any(re.match(r"-[ci]$|--cfg|--info", option) for option in options)
+    options = [o for o in options if o not in _SWEEP] + ["-m"] * (sweep and not shows)
     jobs, Launch.config = Jobs(command), None
     try:
         with (

@@ -6,7 +6,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rgbz.cli import CONF
+from rgbz.cli import CONF, main
 from rgbz.commands.overrides import for_hydra
 
 
@@ -45,3 +45,10 @@ def test_in_a_sweep_a_comma_lists_paths_unless_it_is_part_of_one(tmp_path):
     assert values(r"data.real.groups=^(\d{1,3})_") == r"^(\d{1,3})_"
     assert values("data.real.path=é (1),b") == ["é (1)", "b"]
     assert values(f"data.real.path={tmp_path}/a,b") == f"{tmp_path}/a,b"
+
+
+@pytest.mark.parametrize("sweep", ["-m", "hydra/launcher=slurm"])
+def test_a_sweeps_config_can_be_shown(sweep, capsys):
+    pytest.importorskip("submitit")
+    assert main(["train", sweep, "seed=7", "--cfg", "job"]) == 0
+    assert "\nseed: 7\n" in capsys.readouterr().out
