@@ -47,6 +47,7 @@ def test_a_checkpoint_is_evaluated_exported_and_trained_from(stored):
     torch.save({**stored, "state_dict": weights}, "run/best.ckpt")
     loaded = Checkpoint.load("run")
     assert loaded.thresholds == stored["thresholds"]
+    assert loaded.preprocessing.depth_centred == (stored["rgbz_format"] >= 3)
     assert loaded.model().state_dict().keys() == weights.keys()
     assert main(["evaluate", "checkpoint=run", "out=scored"]) == 0
     assert main(["export", "checkpoint=run", "format=torchvision", "out=exported"]) == 0
