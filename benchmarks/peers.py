@@ -9,6 +9,7 @@ from rgbz import hardware
 from rgbz.batch import Batch
 from rgbz.checkpoint import Checkpoint
 from rgbz.data.batching import MEAN, STD, encode_depth
+from rgbz.data.settings import Preprocessing
 from rgbz.export.stock import stock_model
 from rgbz.formats.pixels import load_sample
 from rgbz.masks import Mask
@@ -55,11 +56,14 @@ def step(
     optimiser.step()
 
 
-def detections(model: MaskRCNN, record: Record, classes: tuple[str, ...]) -> Instances:
+def detections(
+    model: MaskRCNN, record: Record, classes: tuple[str, ...], preprocessing: Preprocessing
+) -> Instances:
     """From the file to run-length masks, one image at a time, as torchvision's tutorial goes."""
     image = decode_image(str(record.image), "RGB") / 255
-    if model.backbone.body.conv1.in_channels == 4:
-        image = torch.cat([image, torch.from_numpy(encode_depth(load_sample(record).depth))[None]])
+    if preprocessing.channels == "rgbz":
+        depth = encode_depth(load_sample(record).depth, preprocessing)
+        image = torch.cat([image, torch.from_numpy(depth)[None]])
     (found,) = model([image.to(DEVICE)])
     masks = [Mask.from_array(mask) for mask in (found["masks"][:, 0] > 0.5).cpu().numpy()]
     boxes, scores = (found[key].float().cpu().numpy() for key in ("boxes", "scores"))

@@ -70,7 +70,8 @@ def seconds_a_step(starts: list[float]) -> float:
 
 
 def batches_of(settings: Config) -> list[peers.Lists]:
-    data = MixedData(assemble(settings.data), settings, Schedule(settings, Progress()))
+    schedule = Schedule(settings, Progress())
+    data = MixedData(assemble(settings.data), schedule, settings.data.preprocessing)
     size, steps = settings.data.batch_size, settings.trainer.max_steps
     return [peers.as_lists(data.training[range(n * size, (n + 1) * size)]) for n in range(steps)]
 
@@ -143,9 +144,12 @@ def predict(name: str, arguments: list[str]) -> list[float]:
             keys += [f"precision={PRECISIONS[name]}", "score_threshold=0", "overlays=none"]
             cli.main(["predict", *keys])
         else:
-            model, autocast = peers.peer(Checkpoint.load(settings.init.path), name == "tuned")
+            stored = Checkpoint.load(settings.init.path)
+            model, autocast = peers.peer(stored, name == "tuned")
             with torch.inference_mode(), autocast:
-                found = [peers.detections(model, record, real.classes) for record in records]
+                found = [
+                    peers.detections(model, r, real.classes, stored.preprocessing) for r in records
+                ]
             write_results(results, records, found, real.classes)
         seconds = now() - start
         found = read_results(results, records, real.classes)

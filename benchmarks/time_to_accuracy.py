@@ -59,7 +59,7 @@ def rgbz(target: float, arguments: list[str]) -> float | None:
 def script(target: float, arguments: list[str], lr: float, limit: float) -> float | None:
     settings = settings_of([*arguments, *PLAIN, "data.balance=0", "trainer.max_steps=10000"])
     start, mix, size = time.perf_counter(), assemble(settings.data), settings.data.size
-    data = MixedData(mix, settings, Schedule(settings, Progress()))
+    data = MixedData(mix, Schedule(settings, Progress()), settings.data.preprocessing)
     backbone = resnet_fpn_backbone(backbone_name=settings.backbone.resnet, weights=None)
     pretrained = load_file(locate(settings.init, settings.backbone.resnet))
     backbone.body.load_state_dict({k: v for k, v in pretrained.items() if not k.startswith("fc.")})
@@ -74,7 +74,10 @@ def script(target: float, arguments: list[str], lr: float, limit: float) -> floa
         steps, seconds = steps + 1, time.perf_counter() - start
         if steps % STEPS_BETWEEN_CHECKS == 0 or seconds >= limit:
             with torch.inference_mode():
-                found = [peers.detections(model.eval(), r, mix.classes) for r in data.val_records]
+                found = [
+                    peers.detections(model.eval(), r, mix.classes, data.preprocessing)
+                    for r in data.val_records
+                ]
             score = summarise(data.val_records, found, mix.classes, settings.metrics)["mask/AP"]
             say(f"torchvision  step {steps:>4} {seconds:6.0f} s  {score:.3f}")
             if score >= target:

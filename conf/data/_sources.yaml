@@ -4,6 +4,7 @@ batch_size: 2 # images a step, over all devices
 order: renders_first # photos come last; or mixed: the same samples, with the mix in every batch
 balance: 1 # repeat the images of rare classes, up to 4 times: 0 never, 1 until classes are even
 depth_range: null # [near,far] in metres fixes the scale; by default each image sets its own
+depth_centred: true # without a range, take away each image's mean, so that only relief is left
 workers: null # loading processes; by default none on a CPU, and up to 8 for each GPU
 stand_in_images: 300 # how many are rendered to stand in when real.path is not given
 stand_in_backgrounds: null # theirs, as `rgbz render` takes them

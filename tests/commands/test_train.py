@@ -90,7 +90,7 @@ def test_predictions_use_the_datas_own_ids(sweep):
 
 def test_a_checkpoint_is_plain_data(sweep):
     stored = torch.load(runs(sweep)[0].best, weights_only=True)
-    assert (stored["rgbz_format"], stored["architecture"]["classes"]) == (2, miniature.CLASSES)
+    assert (stored["rgbz_format"], stored["architecture"]["classes"]) == (3, miniature.CLASSES)
     assert stored["resume"] is None
 
 
@@ -177,6 +177,19 @@ def test_mask_refinement_changes_only_a_finished_runs_mask_head(data, sweep, tmp
     before, after = (Checkpoint.load(run.best).state_dict for run in (start, *runs(tmp_path)))
     changed = {name.split(".")[1] for name, value in before.items() if not value.equal(after[name])}
     assert changed == {"mask_head", "mask_predictor"}
+
+
+def test_a_trained_depth_filter_keeps_the_encoding_that_it_learnt(
+    data, sweep, tmp_path, monkeypatch
+):
+    (parent,) = (run for run in runs(sweep) if run.info().channels == "rgbz")
+    stored, depths = torch.load(parent.best), []
+    del stored["preprocessing"]["depth_centred"]
+    torch.save(stored | {"rgbz_format": 2}, tmp_path / "old.ckpt")
+    at_step(monkeypatch, 0, lambda _, batch: depths.append(batch.pixels[:, 3]))
+    assert train(data, tmp_path / "out", "freeze=mask", f"init.path={tmp_path / 'old.ckpt'}") == 0
+    assert depths[0].min() >= 0
+    assert not Checkpoint.load(runs(tmp_path / "out")[0].best).preprocessing.depth_centred
 
 
 def test_weights_that_have_seen_the_test_images_are_refused(data, sweep, tmp_path, capsys):

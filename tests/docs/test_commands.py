@@ -105,7 +105,9 @@ def test_a_pages_commands_run_in_order(page, files, download, tmp_path, monkeypa
         assert main(shrunk(command, arguments)) == 0, f"{line}\n{capsys.readouterr().err}"
 
 
-@pytest.mark.parametrize("line", sorted({line for page in PAGES for line in commands(page)}), ids=str)
+@pytest.mark.parametrize(
+    "line", sorted({line for page in PAGES for line in commands(page)}), ids=str
+)
 def test_a_command_names_what_exists_and_means_the_same_in_any_shell(line):
     unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "", line)
     assert not set(unquoted) & set("[]{}()*?"), "bash or zsh would expand this"

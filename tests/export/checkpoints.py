@@ -7,10 +7,12 @@ from rgbz.checkpoint import Checkpoint
 from rgbz.data.settings import Preprocessing
 from tests import miniature
 
-THRESHOLD = 0.64
+THRESHOLD = 0.59
 
 
-def checkpoint(channels="rgb", size=64, depth_range=None, recipe="torchvision", **changes):
+def checkpoint(
+    channels="rgb", size=64, depth_range=None, centred=True, recipe="torchvision", **changes
+):
     few = ("recipe.detections=5", "recipe.test_proposals.per_image=16")
     model = miniature.model(channels, recipe, **changes)
     width = f"recipe.width={model.architecture.recipe.width}"
@@ -23,7 +25,9 @@ def checkpoint(channels="rgb", size=64, depth_range=None, recipe="torchvision", 
         architecture=model.architecture.model_copy(
             update={"recipe": miniature.settings(*few, width).recipe}
         ),
-        preprocessing=Preprocessing(channels=channels, size=size, depth_range=depth_range),
+        preprocessing=Preprocessing(
+            channels=channels, size=size, depth_range=depth_range, depth_centred=centred
+        ),
         state_dict=model.state_dict(),
         thresholds={"box": THRESHOLD, "mask": None},
         category_ids={"square": 7, "disc": 90},

@@ -7,8 +7,9 @@ from PIL import Image
 
 from rgbz.data.batching import encode_depth
 from rgbz.data.frames import fitted
+from rgbz.data.settings import Preprocessing
 from rgbz.detector import Detector
-from rgbz.export.graph import _bilinear, _nearest, _nearness, write_onnx
+from rgbz.export.graph import _bilinear, _encoded, _nearest, write_onnx
 from tests.export import examples
 from tests.export.checkpoints import THRESHOLD, assert_same, checkpoint, scene
 
@@ -95,12 +96,13 @@ def test_a_model_of_boxes_alone_and_a_fixed_depth_range_exports(tmp_path):
     assert_same(detector.predict(rgb, depth, threshold=0), *outputs)
 
 
-@given(*[st.integers(1, 700)] * 2, *[st.integers(1, 320)] * 2)
-def test_depth_is_resized_and_encoded_as_in_training(height, width, rows, columns):
+@given(*[st.integers(1, 700)] * 2, *[st.integers(1, 320)] * 2, st.booleans())
+def test_depth_is_resized_and_encoded_as_in_training(height, width, rows, columns, centred):
+    how = Preprocessing(channels="rgbz", size=64, depth_centred=centred)
     depth = np.random.default_rng(0).uniform(-1, 9, (height, width)).clip(0).astype(np.float32)
     small = np.asarray(Image.fromarray(depth).resize((columns, rows), Image.Resampling.NEAREST))
-    ours = _nearness(_nearest(torch.from_numpy(depth), torch.tensor([rows, columns])), None)
-    np.testing.assert_allclose(ours.numpy(), encode_depth(small), atol=1e-6)
+    ours = _encoded(_nearest(torch.from_numpy(depth), torch.tensor([rows, columns])), how)
+    np.testing.assert_allclose(ours.numpy(), encode_depth(small, how), atol=1e-6)
 
 
 @given(st.integers(8, 300), st.floats(0.6, 5), st.integers(32, 100))

@@ -14,7 +14,7 @@ from tests.export.checkpoints import THRESHOLD, assert_same, checkpoint, scene
     "keys",
     [
         {"channels": "rgb", "resnet": "resnet34", "frozen_norm": False},
-        {"channels": "rgbz", "masked": ("disc",)},
+        {"channels": "rgbz", "masked": ("disc",), "centred": False},
         {"channels": "rgbz", "recipe": "tuned"},
         {"channels": "rgbz", "resnet": "resnet50", "depth_range": (1.0, 2.5), "norm_eps": 0.05},
         {"channels": "rgb", "resnet": "resnet101", "norm_eps": 0},

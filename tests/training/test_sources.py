@@ -49,7 +49,7 @@ def test_copies_of_held_out_photos_are_never_trained_on(real, tmp_path):
 def test_renders_first_keeps_the_shares_and_saves_the_photos_for_last(real, other):
     extra = [f"+data.more={{path:'{other}',rendered:true,share:0.75}}", "data.order=renders_first"]
     run = settings(real, *extra)
-    data = MixedData(assemble(run.data), run, Schedule(run, Progress()))
+    data = MixedData(assemble(run.data), Schedule(run, Progress()), run.data.preprocessing)
     assert [data.train_records[i].source for i in data.training.order] == ["more"] * 6 + [
         "real"
     ] * 2
@@ -95,7 +95,7 @@ def test_a_sets_own_training_split_loses_copies_and_scene_mates_of_its_test_imag
 @pytest.mark.parametrize(("depth", "dropout"), [("null", 0), ("none", 0.5)])
 def test_renders_lose_depth_at_times_only_if_the_photos_have_none(real, other, depth, dropout):
     run = settings(real, f"+data.more={{path:'{other}',share:1}}", f"data.real.depth.path={depth}")
-    data = MixedData(assemble(run.data), run, Schedule(run, Progress()))
+    data = MixedData(assemble(run.data), Schedule(run, Progress()), run.data.preprocessing)
     assert data.training.augment.depth_dropout == dropout
 
 

@@ -10,27 +10,29 @@ from rgbz.batch import Batch, Targets
 from rgbz.data.frames import Frame
 from rgbz.data.settings import Preprocessing
 
-# ImageNet's for colour. Depth keeps 0 at 0, so that missing depth adds nothing to the colour.
+# ImageNet's for colour. Depth keeps 0 at 0, so that having none adds nothing to the colour.
 MEAN = (0.485, 0.456, 0.406, 0.0)
 STD = (0.229, 0.224, 0.225, 0.25)
 STRIDE = 32
 _SHADES = [(np.arange(256, dtype=np.float32) / 255 - MEAN[c]) / STD[c] for c in range(3)]
 
 
-def encode_depth(depth: np.ndarray, depth_range: tuple[float, float] | None = None) -> np.ndarray:
-    """Metres [H, W] to nearness in [0, 1], with 0 for missing.
+def encode_depth(depth: np.ndarray, preprocessing: Preprocessing) -> np.ndarray:
+    """Metres [H, W] to the fourth channel, in which near is large and missing is farthest of all.
 
-    By default it is m / (m + z), with m the image's median, which is free of units and unmoved by
-    outliers. With a range, it falls in a straight line from 1 at near to 0 at far.
+    By default nearness is m / (m + z), with m the image's median, which is free of units and
+    unmoved by outliers. With a range, it falls in a straight line from 1 at near to 0 at far.
     """
     known = depth > 0
     if not known.any():
         return np.zeros_like(depth)
-    if depth_range is None:
-        median = np.median(depth[known])
-        return median / (median + depth) * known
-    near, far = depth_range
-    return np.clip((far - depth) / (far - near), 0, 1) * known
+    if preprocessing.depth_range is not None:
+        near, far = preprocessing.depth_range
+        return np.clip((far - depth) / (far - near), 0, 1) * known
+    median = np.median(depth[known])
+    nearness = median / (median + depth) * known
+    # A level that all pixels share tells nothing, and would drown the depth filter's gradient.
+    return 2 * (nearness - nearness.mean()) if preprocessing.depth_centred else nearness
 
 
 def collate(
@@ -45,7 +47,7 @@ def collate(
         for channel, shade in enumerate(_SHADES):
             window[..., channel] = shade[frame.rgb[..., channel]]
         if with_depth and frame.depth is not None:
-            window[..., 3] = encode_depth(frame.depth, preprocessing.depth_range) / STD[3]
+            window[..., 3] = encode_depth(frame.depth, preprocessing) / STD[3]
     return Batch(
         torch.from_numpy(pixels).permute(0, 3, 1, 2),
         torch.from_numpy(sizes).float(),

@@ -13,6 +13,7 @@ class Preprocessing(Settings):
     channels: Literal["rgb", "rgbz"]
     size: Annotated[int, Field(ge=32)]
     depth_range: tuple[NonNegativeFloat, PositiveFloat] | None = None
+    depth_centred: bool = False  # as in checkpoints of formats 1 and 2, which lack it
 
     @model_validator(mode="after")
     def _near_comes_first(self) -> Self:

@@ -16,6 +16,7 @@ from torch.nn import functional as F
 from torchvision.models.detection.roi_heads import maskrcnn_inference
 
 from rgbz.checkpoint import Checkpoint
+from rgbz.data.settings import Preprocessing
 from rgbz.export.stock import card, stock_model
 from rgbz.extras import require
 from rgbz.files import replacing
@@ -92,8 +93,7 @@ class _Whole(nn.Module):
         shape = shape.long().clamp(min=1)
         pixels = _bilinear(image, shape).permute(2, 0, 1).float() / 255
         if depth is not None:
-            nearness = _nearness(_nearest(depth, shape), self.preprocessing.depth_range)
-            pixels = torch.cat([pixels, nearness[None]])
+            pixels = torch.cat([pixels, _encoded(_nearest(depth, shape), self.preprocessing)[None]])
 
         model, heads = self.model, self.model.roi_heads
         images, _ = model.transform([pixels])
@@ -151,15 +151,17 @@ def _count(length: Any) -> Tensor:
     return torch.arange(length).double()
 
 
-def _nearness(depth: Tensor, depth_range: tuple[float, float] | None) -> Tensor:
+def _encoded(depth: Tensor, preprocessing: Preprocessing) -> Tensor:
     """As `encode_depth`, with NaN and infinity missing too."""
     known = (depth > 0) & (depth < torch.inf)
-    if depth_range is None:
-        ordered, count = depth.where(known, torch.inf).flatten().sort().values, known.sum()
-        median = (ordered[(count - 1).clamp(min=0) // 2] + ordered[count // 2]) / 2
-        return (median / (median + depth)).where(known, 0)
-    near, far = depth_range
-    return ((far - depth) / (far - near)).clamp(0, 1).where(known, 0)
+    if preprocessing.depth_range is not None:
+        near, far = preprocessing.depth_range
+        return ((far - depth) / (far - near)).clamp(0, 1).where(known, 0)
+    ordered, count = depth.where(known, torch.inf).flatten().sort().values, known.sum()
+    median = (ordered[(count - 1).clamp(min=0) // 2] + ordered[count // 2]) / 2
+    nearness = (median / (median + depth)).where(known, 0)
+    mean = nearness.double().mean().float()
+    return 2 * (nearness - mean) if preprocessing.depth_centred else nearness
 
 
 def _pasted(grids: Tensor, boxes: Tensor, size: Tensor) -> Tensor:

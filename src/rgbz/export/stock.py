@@ -17,7 +17,7 @@ from rgbz.model import mask_rcnn
 from rgbz.model.conversion import to_torchvision
 from rgbz.model.settings import STOCK_WIDTH, Architecture
 
-CARD_FORMAT = 1
+CARD_FORMAT = 2
 _STOCK_EPS = 1e-5
 _NO_MASK = -10.0  # a logit
 _MASK_SCORER = "roi_heads.mask_predictor.mask_fcn_logits"
@@ -39,6 +39,7 @@ def card(checkpoint: Checkpoint) -> dict[str, Any]:
         f"Resize the upright RGB image to a longest side of {seen.size}, rounding the other half "
         "up, with Pillow's antialiased BILINEAR. Divide by 255."
     ]
+    centred = seen.channels == "rgbz" and seen.depth_centred and not seen.depth_range
     if seen.channels == "rgbz":
         nearness = "m / (m + z), with m the median of the known z"
         if seen.depth_range:
@@ -47,6 +48,7 @@ def card(checkpoint: Checkpoint) -> dict[str, Any]:
             f"Resize depth z, in metres, with NEAREST. The fourth channel is {nearness}; "
             "and 0 where z is missing."
         )
+        steps += ["Subtract that channel's mean over the image, and double it."] * centred
     return {
         "rgbz_export_format": CARD_FORMAT,
         "classes": list(made.classes),
@@ -54,7 +56,9 @@ def card(checkpoint: Checkpoint) -> dict[str, Any]:
         "category_ids": checkpoint.category_ids,
         "threshold": checkpoint.threshold,
         "thresholds": checkpoint.thresholds,
-        **seen.model_dump(mode="json"),
+        # Without depth_range, code for format 1 stops, where it would feed uncentred depth.
+        **seen.model_dump(mode="json", exclude={"depth_range"} if centred else None),
+        "depth_centred": centred,
         "preprocessing": steps,
         "notes": checkpoint.notes,
     }

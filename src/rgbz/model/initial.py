@@ -1,7 +1,7 @@
 """Putting pretrained weights into a new model, and saying what had to be renewed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ class Weights:
     """Tensors under our names: a whole detector's, or a backbone's alone.
 
     The norms' settings travel with them, since the same tensors mean something else without. So
-    do an rgbz checkpoint's caveats, and the fingerprints of the images that it has seen.
+    do an rgbz checkpoint's caveats, its preprocessing, and the fingerprints of its images.
     """
 
     file: Path
@@ -41,6 +41,7 @@ class Weights:
     norm_eps: float = 1e-5
     seen: Sequence[int] = ()
     notes: Sequence[str] = ()
+    preprocessing: Mapping[str, Any] = field(default_factory=dict)
 
 
 def read_weights(file: Path) -> Weights:
@@ -59,6 +60,7 @@ def read_weights(file: Path) -> Weights:
             was.norm_eps,
             stored["seen"],
             stored["notes"],
+            stored["preprocessing"],
         )
     if STEM in names and (scorer := f"{_PREDICTORS[0]}cls_score.bias") in names:
         # torchvision's COCO model was trained with no epsilon in its norms.

@@ -11,7 +11,7 @@ from torchvision.models.detection import MaskRCNN_ResNet50_FPN_Weights
 from rgbz.errors import UserError
 from rgbz.model.settings import Init, ResNet
 
-CHECKPOINT_FORMAT = 2
+CHECKPOINT_FORMAT = 3
 
 _RESNETS = ("resnet18", "resnet34", "resnet50", "resnet101")
 # One training recipe throughout, so that backbones differ in depth alone.

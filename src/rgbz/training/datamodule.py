@@ -12,9 +12,9 @@ from rgbz.data.batching import alike
 from rgbz.data.frames import fitted
 from rgbz.data.loading import PlainBatches, TrainingBatches
 from rgbz.data.mixing import draw_order, repeats, source_order
+from rgbz.data.settings import Preprocessing
 from rgbz.data.splits import subset
 from rgbz.training.schedule import Schedule
-from rgbz.training.settings import RunSettings
 from rgbz.training.sources import Mix
 
 
@@ -25,9 +25,10 @@ class MixedData(pl.LightningDataModule):
     unbroken one would. With several devices, each takes its part of that batch.
     """
 
-    def __init__(self, mix: Mix, settings: RunSettings, schedule: Schedule) -> None:
+    def __init__(self, mix: Mix, schedule: Schedule, preprocessing: Preprocessing) -> None:
         super().__init__()
-        self.data, self.schedule = settings.data, schedule
+        settings = schedule.settings
+        self.data, self.schedule, self.preprocessing = settings.data, schedule, preprocessing
         self.names = list(mix.train)
         self.train_records = mix.records
         self.val_records = subset(mix.real.split("val"), settings.trainer.val_images)
@@ -46,7 +47,7 @@ class MixedData(pl.LightningDataModule):
             self.train_records,
             draw_order(repeated, self.sources, settings.seed),
             mix.rendered,
-            self.data.preprocessing,
+            preprocessing,
             settings.augment.model_copy(update=dropout),
             settings.seed,
         )
@@ -69,7 +70,7 @@ class MixedData(pl.LightningDataModule):
         keys = alike(shapes, self.data.batch_size)
         # Every process must validate something. The metrics count a repeated image once.
         own = keys[self.trainer.global_rank :: self.trainer.world_size] or keys[:1]
-        return self._loader(PlainBatches(self.val_records, self.data.preprocessing), own)
+        return self._loader(PlainBatches(self.val_records, self.preprocessing), own)
 
     def _loader(self, batches: Dataset[Batch], keys: list[Any]) -> DataLoader:
         assert self.trainer is not None

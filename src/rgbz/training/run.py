@@ -116,7 +116,7 @@ def _run(
     _introduce(mix, blank.notes, folder)
     clear_scraps(folder.path)
     write_text(folder.config, yaml.safe_dump(blank.config, sort_keys=False, allow_unicode=True))
-    data = MixedData(mix, settings, Schedule(settings, Progress()))
+    data = MixedData(mix, Schedule(settings, Progress()), blank.preprocessing)
     config = {**blank.config, "choices": job.choices, "notes": blank.notes}
     config[ARM] = arm_of(settings, job.overrides)
     with tracking(settings.logger, folder.path, job.group, config) as tracker:

@@ -72,7 +72,7 @@ class Data(Preprocessing):
 
     @property
     def preprocessing(self) -> Preprocessing:
-        return Preprocessing(channels=self.channels, size=self.size, depth_range=self.depth_range)
+        return Preprocessing(**self.model_dump(include=set(Preprocessing.model_fields)))
 
 
 class RealOnly(Settings):

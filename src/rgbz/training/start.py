@@ -6,9 +6,10 @@ import torch
 
 from rgbz.checkpoint import Checkpoint
 from rgbz.console import say
+from rgbz.data.settings import Preprocessing
 from rgbz.errors import UserError
 from rgbz.formats.coco_out import category_ids
-from rgbz.model.initial import IDLE_BLOCKS, initial_model, read_weights
+from rgbz.model.initial import IDLE_BLOCKS, Weights, initial_model, read_weights
 from rgbz.model.mask_rcnn import MaskRCNN
 from rgbz.model.settings import Architecture
 from rgbz.training import notes
@@ -52,7 +53,7 @@ def start(settings: RunSettings, mix: Mix, file: Path | None) -> tuple[MaskRCNN,
     stored = [record for record in mix.records if record.source not in mix.rendered]
     blank = Checkpoint(
         architecture=model.architecture,
-        preprocessing=settings.data.preprocessing,
+        preprocessing=_preprocessing(settings.data.preprocessing, weights),
         category_ids=category_ids(mix.real.split("test"), mix.classes),
         seen=sorted(inherited | mix.prints.of(stored + mix.real.split("val"))),
         tested=sorted(test),
@@ -60,6 +61,13 @@ def start(settings: RunSettings, mix: Mix, file: Path | None) -> tuple[MaskRCNN,
         config=settings.model_dump(mode="json"),
     )
     return model, blank
+
+
+def _preprocessing(wanted: Preprocessing, weights: Weights | None) -> Preprocessing:
+    """A depth filter that was trained keeps the encoding that it learnt, unless a range is set."""
+    if not weights or weights.preprocessing.get("channels") != "rgbz" or wanted.depth_range:
+        return wanted
+    return Preprocessing(**{**weights.preprocessing, "size": wanted.size})
 
 
 def _notes(settings: RunSettings, mix: Mix, new: list[str]) -> list[str]:

@@ -16,7 +16,7 @@ def planes(frame: Frame, preprocessing: Preprocessing) -> dict[str, np.ndarray]:
     """float [H, W] for "colour", as brightness, and for any "depth", as the network is given it."""
     found = {"colour": frame.rgb @ _LUMA}
     if frame.depth is not None:
-        found["depth"] = encode_depth(frame.depth, preprocessing.depth_range)
+        found["depth"] = encode_depth(frame.depth, preprocessing)
     return found
 
 
