@@ -10,7 +10,7 @@ using: ???          # boxes: masks from boxes. monocular: depth from colour. dep
 out: outputs/label  # a new or empty folder, outside the set
 pictures: 24        # images on the contact sheet
 
-# using=boxes and using=monocular, which need: pip install "rgbz[label]"
+# using=boxes and using=monocular, which need: pip install -e ".[label]"
 model: null      # a name on the Hugging Face hub, or a folder; by default facebook/sam2.1-hiera-tiny or depth-anything/Depth-Anything-V2-Small-hf
 replace: false   # true: also make anew the masks, or the depth, that the set already has
 predicts: null   # distance (metres) or inverse, for a depth model that does not say; Depth Anything does

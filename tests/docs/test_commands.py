@@ -114,7 +114,7 @@ def test_a_command_names_what_exists_and_means_the_same_in_any_shell(line):
     match shlex.split(line):
         case ["make", target, *_]:
             assert f"\n{target}:" in (ROOT / "Makefile").read_text()
-        case ["pip", "install", wanted]:
+        case ["pip", "install", *_, wanted]:
             project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
             assert set(re.findall(r"\[(\w+)]", wanted)) <= set(project["optional-dependencies"])
         case ["python", "-m", module, *_]:
