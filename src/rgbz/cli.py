@@ -12,6 +12,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -65,6 +66,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if command in ("-h", "--help"):
             print(_overview())
+        elif command == "--version":
+            print(f"rgbz {version('rgbz')}")
         elif command not in _commands():
             raise UserError(
                 f"There is no command {command}. Choose from: {', '.join(_commands())}."

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -52,3 +53,8 @@ def test_a_sweeps_config_can_be_shown(sweep, capsys):
     pytest.importorskip("submitit")
     assert main(["train", sweep, "seed=7", "--cfg", "job"]) == 0
     assert "\nseed: 7\n" in capsys.readouterr().out
+
+
+def test_the_version_is_the_installed_one(capsys):
+    assert main(["--version"]) == 0
+    assert re.fullmatch(r"rgbz \d+\.\d+\.\d+\n", capsys.readouterr().out)
