@@ -11,4 +11,4 @@ from rgbz.commands.train import Config
 def settings_of(arguments: list[str]) -> Config:
     with initialize_config_dir(str(cli.CONF), version_base="1.3"):
         config = compose("train", [for_hydra(argument, sweep=False) for argument in arguments])
-    return Config.model_validate(OmegaConf.to_container(config))
+    return Config.model_validate(OmegaConf.to_container(config, resolve=True))

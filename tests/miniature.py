@@ -40,7 +40,9 @@ QUICK = [
 @cache
 def settings(*overrides):
     with initialize_config_dir(str(CONF), version_base="1.3"):
-        return Config.model_validate(OmegaConf.to_container(compose("train", list(overrides))))
+        return Config.model_validate(
+            OmegaConf.to_container(compose("train", list(overrides)), resolve=True)
+        )
 
 
 def architecture(channels="rgb", recipe="torchvision", **changes):

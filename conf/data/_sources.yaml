@@ -8,6 +8,7 @@ depth_centred: true # without a range, take away each image's mean, so that only
 workers: null # loading processes; by default none on a CPU, and up to 8 for each GPU
 stand_in_images: 300 # how many are rendered to stand in when real.path is not given
 stand_in_backgrounds: null # theirs, as `rgbz render` takes them
+meshes: null # your own 3-D models to render: a folder that has a folder for each class
 
 # The sources. Add more as +data.NAME.path=FOLDER, or +data.NAME.scene=rig. Each takes the keys
 # that `real` has. The real source defines the classes, and is the one validated and tested on.
@@ -28,9 +29,10 @@ real:
     missing: null # the sensor's own value for no reading
 
 # These two are rendered on first use and cached. They also take the keys of `rgbz render`, as in
-# +data.rig.meshes=FOLDER. With a path, they use the set that is there.
+# +data.rig.poses=dale. With a path, they use the set that is there.
 rig:
   scene: rig # cut-outs over backgrounds
+  meshes: ${..meshes}
   count: 1200
   extras: 4 # further objects a frame, so that each step learns from more
   reuse: 5 # frames that share each cut-out
@@ -42,6 +44,7 @@ rig:
   rename: null
 world:
   scene: world # whole landscapes
+  meshes: ${..meshes}
   count: 150
   path: null
   share: null

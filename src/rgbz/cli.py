@@ -110,7 +110,9 @@ def _launch(command: str, arguments: list[str]) -> int:
             raise UserError(explain(error, command, hydra.compose(command))) from None
     jobs.catch_up()
     module = importlib.import_module(f"rgbz.commands.{command}")
-    if Launch.config is not None and hasattr(module, "finish"):
+    # If every job failed, a report on older runs would only bury the reason.
+    some_ended = len(jobs.failed) < len(jobs.endings)
+    if some_ended and Launch.config is not None and hasattr(module, "finish"):
         module.finish(Launch.config)
     if summary := jobs.summary():
         print(summary, file=sys.stderr)

@@ -192,6 +192,12 @@ def test_a_trained_depth_filter_keeps_the_encoding_that_it_learnt(
     assert not Checkpoint.load(runs(tmp_path / "out")[0].best).preprocessing.depth_centred
 
 
+def test_a_command_whose_jobs_all_fail_ends_with_the_reason(data, sweep, capsys):
+    assert train(data, sweep, "optimiser.lr=-1") == 1
+    shown, told = capsys.readouterr()
+    assert (shown, told.partition(":")[0]) == ("", "error")
+
+
 def test_weights_that_have_seen_the_test_images_are_refused(data, sweep, tmp_path, capsys):
     (parent,) = (run for run in runs(sweep) if run.info().channels == "rgbz")
     assert train(data, tmp_path, f"init.path={parent.best}", r"data.real.groups=(\d)\.png") == 1

@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+import trimesh
 
 from rgbz.errors import UserError
 from rgbz.training import notes
@@ -105,3 +106,20 @@ def test_released_checkpoints_notes_on_their_weights_are_known_again():
         "run says nothing about a pretrained ResNet-101."
     )
     assert notes.about_weights([notes.STAND_IN, released, "init=other"]) == [released]
+
+
+def test_no_source_is_rendered_until_all_are_known_to_fit(real, tmp_path, monkeypatch):
+    (tmp_path / "disc").mkdir()
+    trimesh.creation.cylinder(1, 0.1).export(tmp_path / "disc" / "coin.stl")
+    monkeypatch.setattr("rgbz.training.sources.cached_set", lambda *_: pytest.fail("rendered"))
+    with pytest.raises(UserError, match=r"data\.world has .* data\.meshes=FOLDER"):
+        assemble(settings(real, "data=rgb_mixed", f"data.rig.meshes='{tmp_path}'").data)
+
+
+def test_one_key_gives_meshes_to_every_renderer(real, tmp_path):
+    (tmp_path / "disc").mkdir()
+    trimesh.creation.cylinder(1, 0.5).export(tmp_path / "disc" / "coin.stl")
+    few = "data.rig.count=2", "data.world.count=1", f"data.meshes='{tmp_path}'"
+    mix = assemble(settings(real, "data=rgb_mixed", *few).data)
+    for source in ("rig", "world"):
+        assert {name for record in mix.train[source] for name in record.instances.names} == {"disc"}

@@ -10,7 +10,7 @@ from filelock import FileLock
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
-from pydantic import ValidationError, model_validator
+from pydantic import model_validator
 
 from rgbz.commands.overrides import as_mapping, folder_name
 from rgbz.commands.report import report_on
@@ -51,14 +51,9 @@ def run(config: Config) -> Callable[[], object] | None:
 
 def finish(config: DictConfig) -> None:
     out = Path(str(config.out))
-    if not any(out.glob("*/run.json")):
-        return
     from rgbz.study.results import write_results_table
 
-    try:
-        logger = Logger.model_validate(OmegaConf.to_container(config.logger, resolve=True))
-    except ValidationError:  # each job has said what is wrong
-        return
+    logger = Logger.model_validate(OmegaConf.to_container(config.logger, resolve=True))
     with FileLock(out / ".lock"):  # or a command that had listed fewer runs might write last
         clear_scraps(out)
         say(f"\n{write_results_table(out)}\n")

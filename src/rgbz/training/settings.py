@@ -58,6 +58,7 @@ class Data(Preprocessing):
     balance: Fraction
     stand_in_images: Annotated[int, Field(ge=3)]
     stand_in_backgrounds: Names | None = None
+    meshes: str | None = None
     real: StoredSource
 
     @model_validator(mode="after")

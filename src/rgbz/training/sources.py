@@ -57,7 +57,7 @@ class Mix:
 
 
 def assemble(data: Data) -> Mix:
-    """Read every stored source before rendering any, so that a mistake is reported at once."""
+    """Read or check every source before rendering any, so that a mistake is reported at once."""
     sources = data.sources
     shares = resolve_shares(
         {name: source.share for name, source in sources.items()},
@@ -77,11 +77,13 @@ def assemble(data: Data) -> Mix:
     copies, scenes = prints.of(held_out), {record.group for record in held_out} - {None}
     own = _apart(real.split("train"), prints, copies, scenes)
     train = {"real": subset(own, data.real.limit)}
-    for name in sorted(shares.keys() - {"real"}, key=lambda n: (sources[n].path is None, n)):
+    others = sorted(shares.keys() - {"real"}, key=lambda n: (sources[n].path is None, n))
+    unmade = [name for name in others if sources[name].path is None]
+    wanted = {name: _to_render(name, sources[name], real.classes, data.size) for name in unmade}
+    for name in others:
         settings = sources[name]
-        if settings.path is None:
-            like = () if stand_in else train["real"]
-            path = _render(name, settings, real.classes, data.size, like)
+        if name in wanted:
+            path = _cached(wanted[name], () if stand_in else train["real"])
             settings = settings.model_copy(update={"path": path})
         joined = _joined(read_and_tell(settings, name), real.classes)
         train[name] = subset(_apart(joined, prints, copies), settings.limit)
@@ -115,9 +117,9 @@ def read_and_tell(settings: ReadSettings, name: str = "real", pixels: bool = Tru
     return source
 
 
-def _render(
-    name: str, settings: StoredSource, classes: tuple[str, ...], size: int, like: Sequence[Record]
-) -> str:
+def _to_render(
+    name: str, settings: StoredSource, classes: tuple[str, ...], size: int
+) -> RenderSettings:
     if not isinstance(settings, RenderedSource):
         raise UserError(f"data.{name} needs a path, or a scene to render.")
     keys = {key: getattr(settings, key) for key in RenderSettings.model_fields}
@@ -125,7 +127,7 @@ def _render(
     renamed = {each: (settings.rename or {}).get(each, each) for each in offered}
     shared = _in_common(name, renamed.values(), classes)
     drawn = [each for each in offered if renamed[each] in shared]
-    return _cached(RenderSettings(**{**keys, "classes": drawn, "size": size}), like)
+    return RenderSettings(**{**keys, "classes": drawn, "size": size})
 
 
 def _cached(settings: RenderSettings, like: Sequence[Record] = ()) -> str:
@@ -171,8 +173,9 @@ def _in_common(name: str, offered: Iterable[str], classes: tuple[str, ...]) -> l
     if not shared:
         raise UserError(
             f"data.{name} has {', '.join(offered)}, and the real source has {', '.join(classes)}: "
-            "no class is in both. Match them, as in "
-            f"data.real.rename='{{{classes[0]}:{offered[0]}}}', or train on photos alone with "
+            "no class is in both. If one is the same thing, match it, as in "
+            f"data.real.rename='{{{classes[0]}:THEIRS}}'. Or have yours rendered from 3-D models, "
+            f"in FOLDER/{classes[0]}/ with data.meshes=FOLDER. Or train on photos alone, with "
             "data=rgb_real or data=rgbz_real."
         )
     return shared
