@@ -17,7 +17,7 @@ GENERATE = (
 TRAIN = """
 import os, sys
 from rgbz.cli import main
-from rgbz.formats.read import no_collection
+from rgbz.collector import no_collection
 with no_collection():  # as the command itself imports it
     from rgbz.training.module import DetectorModule
 DetectorModule.training_step = lambda *_: os._exit(0)

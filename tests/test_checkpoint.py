@@ -79,3 +79,10 @@ def test_depth_is_read_as_the_runs_was_unless_it_is_of_another_kind(made):
     assert run.depth_reading(DepthSettings(scale=2)) == own | {"scale": 2}
     other = run.depth_reading(DepthSettings(kind="distance"))
     assert other == {"scale": None, "kind": "distance", "missing": None}
+
+
+def test_a_sweeps_folder_is_answered_with_the_runs_in_it(tmp_path):
+    (tmp_path / "first").mkdir()
+    (tmp_path / "first" / "best.ckpt").touch()
+    with pytest.raises(UserError, match=r"holds runs.*\n.*first$"):
+        Checkpoint.load(tmp_path)

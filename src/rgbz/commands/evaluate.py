@@ -8,10 +8,10 @@ import hydra
 from omegaconf import OmegaConf
 from pydantic import model_validator
 
+from rgbz.collector import importing_torch, no_collection
 from rgbz.console import say, table
 from rgbz.errors import UserError
 from rgbz.files import write_csv, write_text
-from rgbz.formats.read import no_collection
 from rgbz.metrics.settings import MetricSettings
 from rgbz.model.settings import Init
 from rgbz.sample import Source
@@ -90,8 +90,9 @@ def _results(config: Config) -> tuple[Scored, list[str]]:
 
 
 def _model(config: Config) -> tuple[Scored, list[str]]:
-    from rgbz.detector import NO_DEPTH, Detector  # scoring a results file needs no torch
-    from rgbz.training.testing import score
+    with importing_torch():  # scoring a results file needs no torch
+        from rgbz.detector import NO_DEPTH, Detector
+        from rgbz.training.testing import score
 
     checkpoint, prints = _checkpoint(config), Fingerprints()
     source, path = source_for(config.data.real, checkpoint)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
+from rgbz.collector import importing_torch
 from rgbz.console import say
 from rgbz.errors import UserError
 from rgbz.extras import require
@@ -22,9 +23,10 @@ def run(config: Config) -> None:
     if config.format == "onnx":
         require("onnx", extra="onnx")
 
-    from rgbz.checkpoint import Checkpoint  # torch takes seconds to import
-    from rgbz.export.graph import write_onnx
-    from rgbz.export.stock import write_torchvision
+    with importing_torch():  # torch takes seconds to import
+        from rgbz.checkpoint import Checkpoint
+        from rgbz.export.graph import write_onnx
+        from rgbz.export.stock import write_torchvision
 
     checkpoint = Checkpoint.load(config.checkpoint)
     write = write_onnx if config.format == "onnx" else write_torchvision

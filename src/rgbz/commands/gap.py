@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from rgbz.analysis.gap.settings import GapSettings
+from rgbz.collector import importing_torch
 from rgbz.console import say
 
 
@@ -11,7 +12,8 @@ class Config(GapSettings):
 
 
 def run(config: Config) -> None:
-    from rgbz.analysis.gap.run import analyse  # after the config is checked: torch takes seconds
+    with importing_torch():  # after the config is checked: torch takes seconds
+        from rgbz.analysis.gap.run import analyse
 
     for line in analyse(config).findings:
         say(line)

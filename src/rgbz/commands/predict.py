@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from rgbz.collector import importing_torch
 from rgbz.console import counted, progress, say
 from rgbz.errors import UserError
 from rgbz.formats import folders
@@ -48,8 +49,9 @@ def run(config: Config) -> None:
     usual = "video" if video else "pictures"
     overlays = usual if config.overlays == "auto" else config.overlays
 
-    from rgbz import hardware  # torch takes seconds to import, so the input is checked first
-    from rgbz.detector import Detector
+    with importing_torch():  # torch takes seconds to import, so the input is checked first
+        from rgbz import hardware
+        from rgbz.detector import Detector
 
     hardware.keep_freed_memory()
     detector = Detector.load(config.checkpoint, config.device, config.precision)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
 
+from rgbz.collector import importing_torch
 from rgbz.console import say
 from rgbz.files import write_csv, write_json
 from rgbz.formats.depth import match_depth
@@ -44,9 +45,10 @@ class Config(Settings):
 
 
 def run(config: Config) -> None:
-    from rgbz import hardware  # after the config is checked: torch takes seconds
-    from rgbz.analysis.probe.features import OpenDetector
-    from rgbz.analysis.probe.report import probe
+    with importing_torch():  # after the config is checked: torch takes seconds
+        from rgbz import hardware
+        from rgbz.analysis.probe.features import OpenDetector
+        from rgbz.analysis.probe.report import probe
 
     hardware.keep_freed_memory()
     detector = OpenDetector.load(config.checkpoint, config.device, config.precision)

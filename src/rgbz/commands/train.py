@@ -12,6 +12,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from pydantic import model_validator
 
+from rgbz.collector import no_collection
 from rgbz.commands.overrides import as_mapping, folder_name
 from rgbz.commands.report import report_on
 from rgbz.console import say
@@ -29,8 +30,6 @@ class Config(RunSettings):
 
 
 def run(config: Config) -> Callable[[], object] | None:
-    from rgbz.formats.read import no_collection
-
     with no_collection():  # only after the config is checked, as torch takes seconds
         from rgbz.training.run import Job, train
         from rgbz.training.tracking import group_of

@@ -1,13 +1,12 @@
 """From a folder or a label file to a `Source`."""
 
-import gc
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
 
+from rgbz.collector import no_collection
 from rgbz.console import progress
 from rgbz.errors import UserError
 from rgbz.formats import checks, yolo
@@ -71,18 +70,6 @@ def _tree(settings: ReadSettings) -> Tree:
         raise UserError(f"{settings.path} does not exist. Give a data set's folder or label file.")
     is_config = path.is_file() and suffix_of(path.name) in yolo.YAML
     return Tree(yolo.home_of(path) if is_config else path)
-
-
-@contextmanager
-def no_collection() -> Iterator[None]:
-    """Millions of new objects, none in a cycle, would have the collector take half the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _finish_layout(entries: list[Entry], layout: Format, reading: Reading) -> None:

@@ -16,11 +16,10 @@ from rgbz.console import progress
 from rgbz.errors import UserError
 from rgbz.formats.depth import read_depth
 from rgbz.formats.folders import exists
-from rgbz.formats.images import opened
-from rgbz.formats.pixels import load_sample
+from rgbz.formats.images import opened, rgb_of
 from rgbz.sample import SPLITS, Problem, Record
 
-_THUMBNAIL = 24
+_THUMBNAIL, _DRAFT = 24, 192
 # Grey levels. Saving a photo again, smaller or rougher, seldom moves a cell of its thumbnail more.
 _SAME_WITHIN = 8
 
@@ -89,7 +88,9 @@ def _look(record: Record) -> Look:
     if not exists(record.image):
         return look
     try:
-        rgb = load_sample(record, depth=False).rgb
+        with opened(record.image) as image:
+            image.draft(None, (_DRAFT, _DRAFT))  # a JPEG is read to its end, but decoded smaller
+            rgb = rgb_of(image, record.upright)
         look.thumbnail = cv2.resize(rgb, (_THUMBNAIL,) * 2, interpolation=cv2.INTER_AREA)
         if record.depth is None and _has_shaded_alpha(record.image):
             detail = "if it holds depth, set depth.path=alpha"

@@ -47,7 +47,11 @@ def locate(init: Init, resnet: ResNet) -> Path | None:
 
 def weights_file(path: str | Path) -> Path:
     """A run's folder stands for its best checkpoint."""
-    return Path(path) / "best.ckpt" if Path(path).is_dir() else Path(path)
+    path = Path(path)
+    if not (path / "best.ckpt").exists() and (runs := sorted(path.glob("*/best.ckpt"))):
+        listed = "".join(f"\n  {file.parent}" for file in runs[:10])
+        raise UserError(f"{path} holds runs, and is not one. Give one of them, such as:{listed}")
+    return path / "best.ckpt" if path.is_dir() else path
 
 
 def read_tensors(path: Path) -> Any:

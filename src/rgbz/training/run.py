@@ -1,10 +1,7 @@
 """One run, from its settings to its finished folder."""
 
-import gc
 import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,12 +11,12 @@ from filelock import FileLock, Timeout
 
 from rgbz import hardware
 from rgbz.checkpoint import Checkpoint
+from rgbz.collector import set_aside
 from rgbz.console import say, table
 from rgbz.detector import Detector
 from rgbz.errors import UserError
 from rgbz.files import write_text
 from rgbz.formats.coco_out import write_coco
-from rgbz.formats.read import no_collection
 from rgbz.model.pretrained import locate
 from rgbz.training.datamodule import MixedData
 from rgbz.training.fitting import fit
@@ -53,7 +50,7 @@ def train(settings: RunSettings, job: Job, wait: bool = True) -> RunFolder | Non
     weights = locate(settings.init, settings.backbone.resnet)
     if weights is not None and not weights.is_file():  # before anything is rendered
         raise UserError(f"There is no file {weights}.")
-    with _set_aside():
+    with set_aside():
         mix = assemble(settings.data)
         held_out = [record for record in mix.real.records if record.split != "train"]
         identity = run_id(settings, mix.records + held_out, weights)
@@ -82,19 +79,6 @@ def train(settings: RunSettings, job: Job, wait: bool = True) -> RunFolder | Non
     finally:
         lock.release()
     return folder
-
-
-@contextmanager
-def _set_aside() -> Iterator[None]:
-    """Hide what is made here from the collector, until the next job: labels are slow to scan."""
-    if gc.get_freeze_count():
-        gc.unfreeze()
-        gc.collect()  # a sweep's last job is held in Lightning's reference cycles
-    with no_collection():
-        try:
-            yield
-        finally:
-            gc.freeze()
 
 
 def _folder(out: Path, label: str, identity: str) -> RunFolder:
