@@ -32,7 +32,7 @@ SIZES = {
 }
 # ...and these are added where it has none.
 QUICKER = {
-    "train": ["backbone=r18", "logger=none"],
+    "train": ["backbone=r18", "init=imagenet", "logger=none"],
     "gap": ["select.least_pixels=1", "logger=none"],
     "probe": ["logger=none"],
 }
