@@ -69,6 +69,7 @@ def sweep(data, tmp_path_factory):
 def test_a_sweep_leaves_a_folder_for_each_run_a_table_and_a_report(sweep):
     assert sorted(row["data.channels"] for row in rows(sweep / "results.csv")) == ["rgb", "rgbz"]
     assert "rgbz" in (sweep / "report.html").read_text(encoding="utf-8")
+    assert [run.path.name.partition("_")[0] for run in runs(sweep)] == ["rgb", "rgbz"]
     for run in runs(sweep):
         assert not set(run.path.name) & set("=,")
         assert {file.name for file in run.path.glob("*.*")} - {".lock"} == {

@@ -42,6 +42,13 @@ def test_a_default_and_the_same_value_typed_out_are_one_arm(tmp_path, run):
     assert contrasts(tmp_path) == [({"optim.lr": "0.001"}, {"optim.lr": "0.01"}, 1)]
 
 
+def test_a_list_of_one_word_goes_by_that_word(tmp_path, run):
+    for walls in (["grass"], ["checker"], ["grass", "sky"]):
+        run(config={"data.walls": walls})
+    names = [arm.label for arm in arms_of(find_runs(tmp_path)[0], {"data.walls": "checker"})]
+    assert names == ["data.walls=checker", "data.walls=grass", 'data.walls=["grass", "sky"]']
+
+
 def test_keys_that_follow_from_a_preset_are_not_changes_of_their_own(tmp_path, run):
     run({"data": "rgb_real"}, config={"data.channels": "rgb"})
     run({"data": "rgbz_mixed"}, config={"data.channels": "rgbz"})

@@ -1,6 +1,7 @@
 """`rgbz train`: one run for each job, then the table and the report for all of them."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -37,7 +38,9 @@ def run(config: Config) -> Callable[[], object] | None:
     hydra = HydraConfig.get()
     choices = {k: v for k, v in hydra.runtime.choices.items() if v and not k.startswith("hydra")}
     overrides = as_mapping(list(hydra.overrides.task))
-    named = [choices[group] for group in ("data", "backbone", "freeze")]
+    # data.channels may overrule the preset, whose name would then mislead.
+    data = re.sub(r"^rgbz?(?=_)", config.data.channels, choices["data"])
+    named = [data, choices["backbone"], choices["freeze"]]
     job = Job(
         label=folder_name("-".join([*named, f"seed{config.seed}"])),
         group=group_of(Path(config.out)),

@@ -3,6 +3,7 @@
 An arm is the runs that differ only in their seed.
 """
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -86,11 +87,16 @@ def arms_of(runs: Sequence[Run], baseline: Mapping[str, str] | None = None) -> l
 
 
 def short_values(runs: Sequence[Run], key: str) -> dict[str, str]:
-    """A name for each of a setting's values: for paths, the last part, if those all differ."""
+    """A name for each of a setting's values, shortened only if the names then all differ.
+
+    A path goes by its last part, and a list of one word by that word.
+    """
     values = list(dict.fromkeys(run.setting(key) for run in runs))
-    tails = [PurePath(value).name or value for value in values]
-    shorten = key.endswith("path") and len(set(tails)) == len(values)
-    return dict(zip(values, tails if shorten else values, strict=True))
+    if key.endswith("path"):
+        names = [PurePath(value).name or value for value in values]
+    else:
+        names = [re.sub(r'^\["([^"\\]+)"]$', r"\1", value) for value in values]
+    return dict(zip(values, names if len(set(names)) == len(values) else values, strict=True))
 
 
 def contrasts_of(arms: Sequence[Arm]) -> list[Contrast]:

@@ -10,7 +10,7 @@ from rgbz.synth.backgrounds import Panorama
 from rgbz.synth.job import Job, Take
 from rgbz.synth.photos import read_panorama
 from rgbz.synth.rig import rig_frames
-from rgbz.synth.scene import Frame
+from rgbz.synth.scene import Render
 from rgbz.synth.sensor import sensed
 from rgbz.synth.world_frames import world_frames
 
@@ -37,7 +37,7 @@ def save_take(job: Job, take: Take, out: Path) -> None:
     folder.write_labels(out, take, labels)
 
 
-def _labels(frame: Frame) -> folder.Labels:
+def _labels(frame: Render) -> folder.Labels:
     """A mask for each named object of which any pixel can be seen."""
     masks = [
         (name, Mask.from_array(frame.ids == number))

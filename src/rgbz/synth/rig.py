@@ -18,7 +18,7 @@ from rgbz.synth.objects.catalogue import distractor
 from rgbz.synth.paint import any_colour, blurred
 from rgbz.synth.paste import Collage, Lighting
 from rgbz.synth.photos import panorama_backdrop, panorama_light, photo_backdrop
-from rgbz.synth.scene import Camera, Frame, Light
+from rgbz.synth.scene import Camera, Light, Render
 from rgbz.synth.sensor import photograph
 from rgbz.synth.weather import Weather
 
@@ -39,7 +39,7 @@ class _Role(NamedTuple):
     frame: int | None
 
 
-def rig_frames(job: Job, take: Take) -> Iterator[Frame]:
+def rig_frames(job: Job, take: Take) -> Iterator[Render]:
     rng, settings = job.rng(_TAKE, take.group), job.settings
     lead = job.classes[take.group % len(job.classes)]
     layouts = draw_layouts(take.length, lead, job.classes, job.layouts, rng)
@@ -87,7 +87,7 @@ def rig_frames(job: Job, take: Take) -> Iterator[Frame]:
         if settings.plain:
             canvas.depth *= ids > 0
         rgb = photograph(canvas.colour, rng, rng, noisy=settings.stand_in)
-        yield Frame(rgb, canvas.depth, ids, [thing.name for thing in collage.placed])
+        yield Render(rgb, canvas.depth, ids, [thing.name for thing in collage.placed])
 
 
 def dale_pose(number: int) -> tuple[float, float]:

@@ -98,7 +98,7 @@ class Layer:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Frame:
+class Render:
     """A finished image: uint8 `rgb` [h, w, 3], with `depth` and `ids` as in a layer.
 
     `names[i]` is the class of the object whose id is i + 1, or None if it gets no label.

@@ -10,7 +10,7 @@ from rgbz.synth import tracer
 from rgbz.synth.job import Job, Take
 from rgbz.synth.layouts import draw_aspect, image_size
 from rgbz.synth.paint import dimmed, over
-from rgbz.synth.scene import Camera, Frame, Layer, Scene
+from rgbz.synth.scene import Camera, Layer, Render, Scene
 from rgbz.synth.sensor import photograph
 from rgbz.synth.weather import Weather
 from rgbz.synth.worlds.sequences import WORLDS, sequence
@@ -19,7 +19,7 @@ _SEQUENCE, _LENS, _FRAME = range(3)
 _VISIBILITY = (800, 15_000)  # metres
 
 
-def world_frames(job: Job, take: Take) -> Iterator[Frame]:
+def world_frames(job: Job, take: Take) -> Iterator[Render]:
     rng, settings = job.rng(_SEQUENCE, take.group), job.settings
     worlds = settings.worlds or WORLDS
     size = image_size(draw_aspect(job.layouts, rng), settings.size)
@@ -35,7 +35,7 @@ def world_frames(job: Job, take: Take) -> Iterator[Frame]:
         layer = tracer.trace(scene, settings.samples, int(grain.integers(2**31)))
         colour = _in_air(layer, weather.sky(camera), weather.air, visibility)
         rgb = photograph(colour, job.rng(_LENS, take.group), grain, noisy=settings.stand_in)
-        yield Frame(rgb, layer.depth, layer.ids, [name for name, _ in moment.objects])
+        yield Render(rgb, layer.depth, layer.ids, [name for name, _ in moment.objects])
 
 
 def _in_air(layer: Layer, sky: np.ndarray, air: np.ndarray, visibility: float) -> np.ndarray:

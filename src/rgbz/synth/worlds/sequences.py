@@ -22,7 +22,7 @@ _PAN = 0.08
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Frame:
+class Moment:
     """One moment, in metres, with Y up and the ground at Y = 0.
 
     Attributes:
@@ -48,7 +48,7 @@ def sequence(
     rng: Generator,
     frames: int = 1,
     aspect: float = 1.0,
-) -> Iterator[Frame]:
+) -> Iterator[Moment]:
     """Two to five objects of the classes, flying through one of WORLDS before a panning camera.
 
     `aspect` is the image's width over its height.
@@ -72,7 +72,7 @@ def sequence(
         camera, posed = camera_at(seconds), [flight.parts(seconds) for flight in flights]
         objects = list(zip(names, posed, strict=False))
         distractors = [part for parts in posed[len(names) :] for part in parts]
-        yield Frame(
+        yield Moment(
             airspace.scenery.parts, objects, distractors, camera.eye, camera.target, camera.fov
         )
 
