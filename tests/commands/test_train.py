@@ -284,6 +284,8 @@ def test_two_processes_in_a_sweep_validate_and_test_as_one_does(data, tmp_path, 
     ("argument", "message"),
     [
         ("trainer.max_step=3", "There is no key trainer.max_step. Did you mean trainer.max_steps?"),
+        ("data.rig.backgrounds=sky", "Add it as +data.rig.backgrounds=."),
+        ("data.rig.cont=3", "There is no key data.rig.cont. Did you mean data.rig.count?"),
         ("+trainer.epochs=3", "There is no key trainer.epochs."),
         ("backbone=r51", "There is no backbone=r51. Choose from: r101, r18, r34, r50."),
         ("data.batch_size=0", "data.batch_size=0: Input should be greater than 0."),

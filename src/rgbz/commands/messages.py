@@ -23,10 +23,20 @@ def explain(error: Exception, command: str, config: DictConfig | None = None) ->
         options = [name for name in error.options if not name.startswith("_")]
         return f"There is no {group}={option}. Choose from: {', '.join(options)}."
     if unknown := re.match(r"Could not override '(.+?)'", str(error)):
+        if _is_unlisted(unknown[1]):
+            return f"The config does not list {unknown[1]}. Add it as +{unknown[1]}=."
         near = difflib.get_close_matches(unknown[1], list(_keys(config)), n=1)
         guess = f" Did you mean {near[0]}?" if near else ""
         return f"There is no key {unknown[1]}.{guess} {pointer}"
     return str(error).strip().split("\n\n")[0]
+
+
+def _is_unlisted(key: str) -> bool:
+    """Whether a rendered source takes this key, though its preset leaves it out."""
+    from rgbz.training.settings import RenderedSource  # too slow to import for every command
+
+    found = re.match(r"data\.(?:rig|world)\.(\w+)", key)
+    return found is not None and found[1] in RenderedSource.model_fields
 
 
 def _invalid(detail: Any, pointer: str) -> str:
