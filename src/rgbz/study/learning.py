@@ -19,7 +19,9 @@ def learning(study: Study) -> Iterator[Table | Picture]:
     lengths = [run.history[-1]["epoch"] / max(run.history[-1]["step"], 1) for run in study.runs]
     clock = "epoch" if np.allclose(lengths, lengths[0]) else "step"
     names = (f"{study.kind}/AP50", f"{study.kind}/AP")
-    panels = {name: [_curve(arm, clock, f"val/{name}") for arm in study.drawn] for name in names}
+    panels = {
+        name: [mean_curve(arm, clock, f"val/{name}") for arm in study.drawn] for name in names
+    }
     yield Picture(
         "ap_by_epoch",
         f"Validation AP by {clock}",
@@ -36,7 +38,7 @@ def _f1(study: Study, clock: str) -> Iterator[Table | Picture]:
     if len(study.classes) == 1:
         del suffixes["all classes"]
     panels = {
-        title: [_curve(arm, clock, f"val/{kind}/F1{suffix}") for arm in study.drawn]
+        title: [mean_curve(arm, clock, f"val/{kind}/F1{suffix}") for arm in study.drawn]
         for title, suffix in suffixes.items()
     }
     yield Picture(
@@ -71,7 +73,7 @@ def _losses(study: Study, clock: str) -> Iterator[Table | Picture]:
     titles = {part: part.removeprefix("loss").strip("_") or "total" for part in parts}
     panels = {
         titles[part]: [
-            _curve(arm, clock, f"{split}/{part}", dashed=split == "val")
+            mean_curve(arm, clock, f"{split}/{part}", dashed=split == "val")
             for arm in study.drawn
             for split in ("train", "val")
         ]
@@ -108,11 +110,14 @@ def _number(loss: float | None) -> str:
     return "-" if loss is None else f"{loss:.3f}"
 
 
-def _curve(arm: Arm, clock: str, column: str, dashed: bool = False) -> Series:
-    """Seeds that stopped early count for as long as they ran."""
+def mean_curve(arm: Arm, clock: str, column: str, dashed: bool = False) -> Series:
+    """Every seed counts at every time, though stages that end early shift its validations.
+
+    A seed is interpolated between its own, and keeps its last value once it has stopped.
+    """
     seeds = [{row[clock]: row.get(column, np.nan) for row in run.history} for run in arm.runs]
     times = sorted({time for seed in seeds for time in seed})
-    values = [[seed.get(time, np.nan) for time in times] for seed in seeds]
+    values = [np.interp(times, list(seed), list(seed.values()), left=np.nan) for seed in seeds]
     return over_seeds(arm.label, values, times, dashed)
 
 
