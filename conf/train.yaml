@@ -22,7 +22,7 @@ seed: 0 # sets new weights, the order of images and augmentation; never the spli
 optimiser:
   name: muon # Muon in the FPN and the heads, and AdamW elsewhere; or adamw, or sgd
   lr: 7e-4 # for the FPN and the heads; the backbone's is this times init.backbone_lr
-  depth_lr: 10 # the depth filter's learning rate, as a multiple of lr
+  depth_lr: 60 # the depth filter's learning rate, as a multiple of lr
   momentum: 0.9 # for AdamW, its first beta
   weight_decay: 0.05
   warmup_steps: 50 # at most a quarter of a stage

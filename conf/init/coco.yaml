@@ -4,6 +4,7 @@ defaults: [imagenet@init, _self_]
 init:
   name: coco
   backbone_lr: 0.1 # these weights are about a tenth the size of timm's
-optimiser: {name: adamw, lr: 3e-4} # its heads are trained already, and Muon is for new ones
+# Its heads are trained already, and Muon is for new ones.
+optimiser: {name: adamw, lr: 3e-4, depth_lr: 10}
 anchors:
   sizes: [32, 64, 128, 256, 512] # the ones that it was trained with
