@@ -52,9 +52,9 @@ def cases(data, sweep, work, photo):
     yield "report", f"{len(list(sweep.rglob('run.json')))} runs", [f"runs={sweep}"]
     yield "probe", "4 photos", [model, "limit=4"]
     yield "probe", "222 photos", [model]
-    label = ["using=boxes", "replace=true", f"path={drones / 'test'}"]
-    yield "label", "1 photo", [*label, "limit=1"]
-    yield "label", "48 photos", label
+    label = ["using=boxes", "replace=true"]
+    yield "label", "18 photos", [*label, f"path={drones / 'valid'}"]
+    yield "label", "126 photos", [*label, f"path={drones}"]
     gap = ["data=rgb_real", f"+data.renders.path={work / 'render' / '100 crowded at 640'}"]
     gap += ["data.real.rename={drone:quadcopter}", "spaces=[dinov2]", "views=[objects]"]
     gap += ["map_points=0"]
