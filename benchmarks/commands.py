@@ -6,7 +6,6 @@ DATA holds balloon, drone-masks and flying-real. SWEEP is the out= of a finished
 on. Later commands use what earlier ones made. Models must have been downloaded already.
 """
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -67,7 +66,7 @@ if __name__ == "__main__":
     photos = sorted((data / "flying-real" / "train").rglob("*.jpg"))[:300]
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
-        subprocess.run([sys.executable, "-c", MAKE_INPUTS, work, *photos], check=True)
+        cost_of("-c", MAKE_INPUTS, work, *photos)
         for command, name, arguments in cases(data, sweep, work, photos[0]):
             cost = cost_of("-m", "rgbz", command, *arguments, f"out={work / command / name}")
             print(f"{command}, {name}: {cost}", flush=True)
